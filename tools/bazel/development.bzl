@@ -1,0 +1,42 @@
+"""What the samples, tests and benchmarks need. Each is fetched only when a build reaches it."""
+
+load("//tools/offline:java.bzl", "javac_toolchain")
+load(":cuda_headers.bzl", "cuda_headers")
+load(":prebuilt.bzl", "prebuilt_library")
+load(":test_data.bzl", "test_data")
+
+def _sample_library(target, package, headers, libraries = []):
+    prebuilt_library(
+        name = "ferrule_" + target,
+        environment = "sample_libraries",
+        headers = headers,
+        libraries = libraries,
+        package = package,
+        target = target,
+    )
+
+def ferrule_development_dependencies():
+    """Declares the repositories. MODULE.bazel lists the same names."""
+    _sample_library("cli11", "CLI11", ["CLI"])
+    _sample_library("indicators", "indicators", ["indicators"])
+    _sample_library("jpeg", "libjpeg-turbo", ["jconfig.h", "jerror.h", "jmorecfg.h", "jpeglib.h"], ["libjpeg.a"])
+    _sample_library("json", "nlohmann-json", ["nlohmann"])
+    _sample_library("png", "libpng", ["png.h", "pngconf.h", "pnglibconf.h"], ["libpng16.a"])
+    _sample_library("zlib", "zlib", ["zconf.h", "zlib.h"], ["libz.a"])
+    prebuilt_library(
+        name = "ferrule_googletest",
+        environment = "googletest",
+        headers = ["gmock", "gtest"],
+        libraries = [
+            "libgtest_main.a|libgtest_main.so.1.17.0",
+            "libgmock.a|libgmock.so.1.17.0",
+            "libgtest.a|libgtest.so.1.17.0",
+        ],
+        package = "GoogleTest",
+        target = "gtest_main",
+    )
+    cuda_headers(name = "ferrule_cuda12_headers", environment = "cuda12_headers")
+    javac_toolchain(name = "ferrule_javac")
+    test_data(name = "ferrule_test_data")
+
+development = module_extension(implementation = lambda _: ferrule_development_dependencies())

@@ -1,0 +1,1 @@
+exports_files(["environment.sh"] + glob(["environments/*.txt"]))
