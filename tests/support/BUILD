@@ -1,0 +1,13 @@
+load("//tools/bazel:cc.bzl", "ferrule_library")
+
+package(
+    default_testonly = True,
+    default_visibility = ["//tests:__subpackages__"],
+)
+
+ferrule_library(
+    name = "data",
+    srcs = ["data.cc"],
+    hdrs = ["data.h"],
+    deps = ["@ferrule_googletest//:gtest_main"],
+)
