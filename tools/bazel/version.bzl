@@ -1,0 +1,3 @@
+"""Ferrule's version, stated once."""
+
+VERSION = "0.1.0"
