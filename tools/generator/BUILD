@@ -1,0 +1,12 @@
+package(default_visibility = ["//:__subpackages__"])
+
+exports_files(glob(["*.py"]))
+
+# Reads the descriptions; every back end of the generator starts from this.
+filegroup(
+    name = "description",
+    srcs = [
+        "model.py",
+        "parse.py",
+    ],
+)
