@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+// What the kernels ask of the operating system.
+namespace ferrule::cpu::kernels {
+
+// The cores in this process's affinity mask, or fewer if its cgroup has a CPU quota.
+int usable_cores();
+
+// The tightest CPU quota, rounded up to whole cores, of the cgroups (v1 or v2) that the file
+// `membership` lists and of their ancestors, in the hierarchy that is mounted at `mount`.
+std::optional<int> cgroup_cores(const std::string& membership, const std::string& mount);
+
+// Starts a detached thread that takes none of the program's asynchronous signals.
+// Returns false if the system refuses.
+bool start_thread(void* (*body)(void*), void* argument);
+
+// Has `handler` run in the child of every later fork. Returns false if the system refuses.
+bool call_in_forked_child(void (*handler)());
+
+}  // namespace ferrule::cpu::kernels
