@@ -1,0 +1,97 @@
+#include "samples/mnist/files/image.h"
+
+#include <algorithm>
+#include <array>
+#include <new>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "samples/mnist/files/decoders.h"
+#include "samples/mnist/files/file.h"
+#include "samples/mnist/files/file_error.h"
+#include "samples/mnist/files/normalise.h"
+
+namespace mnist {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t kMaxFileMebibytes = 256;
+constexpr std::size_t kSignatureBytes = 16;
+
+using Decoder = Picture (*)(std::span<const std::uint8_t>);
+
+struct Format {
+  std::string_view name;
+  std::string_view signature;  // A question mark stands for any byte.
+  Decoder decoder = nullptr;
+};
+
+constexpr auto kFormats = std::to_array<Format>({
+    {"PGM", "P2", decode_pgm},
+    {"PGM", "\xef\xbb\xbfP2", decode_pgm},  // As Windows editors save text.
+    {"PGM", "P5", decode_pgm},
+    {"PNG", "\x89PNG", decode_png},
+    {"JPEG", "\xff\xd8", decode_jpeg},
+    {"BMP", "BM", decode_bmp},
+    {"GIF", "GIF8"},
+    {"WebP", "RIFF????WEBP"},
+    {"HEIC", "????ftyphe"},
+    {"HEIC", "????ftypmif1"},
+    {"AVIF", "????ftypavi"},
+    {"TIFF", "II*\0"sv},
+    {"TIFF", "MM\0*"sv},
+    {"PBM", "P1"},
+    {"PBM", "P4"},
+    {"PPM", "P3"},
+    {"PPM", "P6"},
+    {"PDF", "%PDF"},
+    {"UTF-16 text", "\xff\xfe"},
+    {"UTF-16 text", "\xfe\xff"},
+});
+
+Decoder choose_decoder(std::span<const std::uint8_t> bytes, const std::filesystem::path& name) {
+  if (bytes.empty()) throw FileError(name, "the file is empty");
+  const auto matches = [](char wanted, std::uint8_t byte) {
+    return wanted == '?' || static_cast<std::uint8_t>(wanted) == byte;
+  };
+  for (const auto& [format, signature, decoder] : kFormats) {
+    if (bytes.size() < signature.size() ||
+        !std::equal(signature.begin(), signature.end(), bytes.begin(), matches)) {
+      continue;
+    }
+    if (decoder != nullptr) return decoder;
+    throw FileError(name, std::string(format) + " is not supported; use PGM, PNG, JPEG or BMP");
+  }
+  throw FileError(name, "not a PGM, PNG, JPEG or BMP image");
+}
+
+}  // namespace
+
+Digit read_digit(const std::filesystem::path& path) {
+  constexpr std::size_t kMaxBytes = kMaxFileMebibytes << 20;
+  File file = File::open(path);
+  std::vector<std::uint8_t> bytes;
+  file.read(bytes, kSignatureBytes);
+  choose_decoder(bytes, path);  // What is no image need not be read to its end, if it has one.
+  const std::uint64_t size = file.size().value_or(0);
+  if (size <= kMaxBytes) file.read(bytes, kMaxBytes + 1);
+  if (size > kMaxBytes || bytes.size() > kMaxBytes) {
+    throw FileError(
+        path, "the file is too large; the limit is " + std::to_string(kMaxFileMebibytes) + " MiB");
+  }
+  return decode_digit(bytes, path);
+}
+
+Digit decode_digit(std::span<const std::uint8_t> bytes, const std::filesystem::path& name) {
+  try {
+    return normalise(choose_decoder(bytes, name)(bytes));
+  } catch (const ImageError& error) {
+    throw FileError(name, error.what());
+  } catch (const std::bad_alloc&) {
+    throw FileError(name, "there is not enough memory to decode the image");
+  }
+}
+
+}  // namespace mnist

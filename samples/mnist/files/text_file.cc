@@ -1,0 +1,17 @@
+#include "samples/mnist/files/text_file.h"
+
+#include <cstdio>
+
+#include "samples/mnist/files/file.h"
+
+namespace mnist {
+
+void write_text_file(const std::filesystem::path& path, std::string_view text) {
+  // The path may lead to standard output, where what was printed earlier should come first.
+  static_cast<void>(std::fflush(stdout));
+  File file = File::create(path);
+  file.write(std::as_bytes(std::span(text)));
+  file.sync();
+}
+
+}  // namespace mnist
