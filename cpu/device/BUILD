@@ -1,0 +1,17 @@
+load("//tools/bazel:cc.bzl", "ferrule_library")
+
+# Memory, streams and events that follow CUDA's rules, without any of NVIDIA's types.
+ferrule_library(
+    name = "device",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = [
+        "//cpu:__subpackages__",
+        "//tests/cpu:__pkg__",
+    ],
+    deps = [
+        "//cpu:interface",
+        "//cpu/kernels",
+        "//cpu/reference",
+    ],
+)

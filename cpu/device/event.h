@@ -1,0 +1,48 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+
+#include "cpu/device/streams.h"
+
+namespace ferrule::cpu {
+
+// Remembers the point in a stream at which it was last recorded. Threads may share it.
+class Event {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  struct Record {
+    // Without a stream, and so always reached, if the event was never recorded.
+    Marker marker;
+    // To be read once the marker is reached. Null if the event is not timed or not recorded.
+    std::shared_ptr<const Clock::time_point> time;
+  };
+
+  Event(Streams& streams, bool timed) : streams_(&streams), timed_(timed) {}
+
+  bool belongs_to(const Streams& streams) const { return streams_ == &streams; }
+
+  void record(StreamId stream) {
+    const auto time = timed_ ? std::make_shared<Clock::time_point>() : nullptr;
+    Marker marker = streams_->submit(stream, [time] {
+      if (time) *time = Clock::now();
+    });
+    const std::lock_guard lock(mutex_);
+    latest_ = {std::move(marker), time};
+  }
+
+  Record latest() const {
+    const std::lock_guard lock(mutex_);
+    return latest_;
+  }
+
+ private:
+  Streams* streams_;
+  bool timed_;
+  mutable std::mutex mutex_;
+  Record latest_;
+};
+
+}  // namespace ferrule::cpu

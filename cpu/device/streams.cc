@@ -1,0 +1,221 @@
+#include "cpu/device/streams.h"
+
+#include <algorithm>
+#include <atomic>
+#include <list>
+#include <thread>
+
+#include "cpu/device/refusal.h"
+
+namespace ferrule::cpu {
+
+struct Stream {
+  struct Queued {
+    Streams::Work work;
+    std::vector<Marker> after;
+  };
+
+  bool is_idle() const { return completed == submitted; }
+
+  bool blocking = true;
+  std::uint64_t submitted = 0;
+  std::uint64_t completed = 0;
+  // Work stays at the front while it runs, so the stream has a thread just when this is not empty.
+  std::list<Queued> queue;
+};
+
+namespace {
+
+// So many streams can be busy at once before noting one more allocates.
+constexpr std::size_t kUsualStreamCount = 64;
+
+thread_local bool on_stream_thread = false;
+
+StreamId new_id() {
+  // Callers take a stream for a pointer, and some keep flags in a pointer's low bits.
+  constexpr std::uintptr_t kSpacing = 16;
+  static std::atomic<std::uintptr_t> count = 0;
+  return StreamId{++count * kSpacing};
+}
+
+bool reached(const Marker& marker) {
+  return !marker.stream || marker.stream->completed >= marker.count;
+}
+
+Marker end_of(const std::shared_ptr<Stream>& stream) { return {stream, stream->submitted}; }
+
+std::exception_ptr run_and_discard(Streams::Work& queued) {
+  try {
+    std::exchange(queued, nullptr)();
+    return nullptr;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
+}  // namespace
+
+Streams::Streams() : legacy_(std::make_shared<Stream>()) { busy_.reserve(kUsualStreamCount); }
+
+StreamId Streams::create(bool blocking) {
+  auto stream = std::make_shared<Stream>();
+  stream->blocking = blocking;
+  const Lock lock(mutex_);
+  return created_.emplace(new_id(), std::move(stream)).first->first;
+}
+
+void Streams::destroy(StreamId id) {
+  const Lock lock(mutex_);
+  if (created_.erase(id) == 0) {
+    refuse(Fault::bad_stream_or_event,
+           "the stream is a default stream, was not created on this device, or was destroyed");
+  }
+}
+
+void Streams::require_valid(StreamId id) {
+  const Lock lock(mutex_);
+  find(id);
+}
+
+Marker Streams::enqueue(StreamId id, Work work, const Marker& after) {
+  const Lock lock(mutex_);
+  const std::shared_ptr<Stream>& stream = find(id);
+  // Whatever can fail comes before the first change.
+  std::list<Stream::Queued> entry;
+  entry.push_back({std::move(work), work_ahead_of(*stream)});
+  entry.back().after.push_back(after);
+  busy_.reserve(busy_.size() + 1);
+  if (stream->queue.empty()) std::thread([this, stream] { drain(*stream); }).detach();
+  stream->queue.splice(stream->queue.end(), entry);
+  return count_submitted(stream);
+}
+
+bool Streams::is_reached(const Marker& marker) {
+  const Lock lock(mutex_);
+  return reached(marker);
+}
+
+bool Streams::is_idle(StreamId id) {
+  const Lock lock(mutex_);
+  return work_of(find(id)).empty();
+}
+
+void Streams::wait(const Marker& marker) {
+  require_may_wait();
+  Lock lock(mutex_);
+  progress_.wait(lock, [&] { return reached(marker); });
+}
+
+void Streams::wait(StreamId id) {
+  require_may_wait();
+  Lock lock(mutex_);
+  wait(lock, work_of(find(id)));
+}
+
+void Streams::wait_for_all() {
+  require_may_wait();
+  Lock lock(mutex_);
+  std::vector<Marker> ends(busy_.size());
+  std::ranges::transform(busy_, ends.begin(), end_of);
+  wait(lock, ends);
+}
+
+void Streams::require_may_wait() {
+  if (on_stream_thread) refuse(Fault::not_permitted, "a host function may not wait for the device");
+}
+
+void Streams::report_failure() {
+  const Lock lock(mutex_);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+std::optional<Marker> Streams::take_turn(StreamId id) {
+  const Lock lock(mutex_);
+  const std::shared_ptr<Stream>& stream = find(id);
+  if (std::ranges::any_of(busy_, [&](const auto& other) { return must_follow(*stream, *other); })) {
+    return std::nullopt;
+  }
+  return count_submitted(stream);
+}
+
+void Streams::end_turn(Stream& stream) {
+  const Lock lock(mutex_);
+  count_completed(stream);
+}
+
+void Streams::drain(Stream& stream) {
+  on_stream_thread = true;
+  Lock lock(mutex_);
+  while (!stream.queue.empty()) {
+    Stream::Queued& next = stream.queue.front();
+    wait(lock, next.after);
+    lock.unlock();
+    std::exception_ptr failure = run_and_discard(next.work);
+    lock.lock();
+    if (!failure_) failure_ = std::move(failure);
+    stream.queue.pop_front();
+    count_completed(stream);
+  }
+}
+
+const std::shared_ptr<Stream>& Streams::find(StreamId id) {
+  if (id == StreamId::null || id == StreamId::legacy) return legacy_;
+  if (id == StreamId::per_thread) return stream_of_this_thread();
+  const auto found = created_.find(id);
+  if (found == created_.end()) {
+    refuse(Fault::bad_stream_or_event,
+           "the stream was not created on this device, or was destroyed");
+  }
+  return found->second;
+}
+
+const std::shared_ptr<Stream>& Streams::stream_of_this_thread() {
+  thread_local const StreamId id = new_id();
+  if (const auto found = per_thread_.find(id); found != per_thread_.end()) return found->second;
+  // An idle stream is as good as a new one, so those of finished threads need not pile up.
+  if (per_thread_.size() >= kUsualStreamCount) {
+    std::erase_if(per_thread_, [](const auto& entry) { return entry.second->is_idle(); });
+  }
+  return per_thread_.emplace(id, std::make_shared<Stream>()).first->second;
+}
+
+// Whether new work in `stream` comes after all that `other` has been given so far.
+bool Streams::must_follow(const Stream& stream, const Stream& other) const {
+  const bool one_is_legacy = &stream == legacy_.get() || &other == legacy_.get();
+  return &stream == &other || (one_is_legacy && stream.blocking && other.blocking);
+}
+
+std::vector<Marker> Streams::work_ahead_of(const Stream& stream) const {
+  std::vector<Marker> markers;
+  for (const auto& other : busy_) {
+    if (must_follow(stream, *other)) markers.push_back(end_of(other));
+  }
+  return markers;
+}
+
+// The unfinished work that synchronising with a stream waits for.
+std::vector<Marker> Streams::work_of(const std::shared_ptr<Stream>& stream) const {
+  if (stream == legacy_) return work_ahead_of(*stream);
+  if (stream->is_idle()) return {};
+  return {end_of(stream)};
+}
+
+void Streams::wait(Lock& lock, const std::vector<Marker>& markers) {
+  progress_.wait(lock, [&] { return std::ranges::all_of(markers, reached); });
+}
+
+Marker Streams::count_submitted(const std::shared_ptr<Stream>& stream) {
+  if (stream->is_idle()) busy_.push_back(stream);
+  ++stream->submitted;
+  return end_of(stream);
+}
+
+void Streams::count_completed(Stream& stream) {
+  ++stream.completed;
+  if (stream.is_idle()) {
+    std::erase_if(busy_, [&](const auto& busy) { return busy.get() == &stream; });
+  }
+  progress_.notify_all();
+}
+
+}  // namespace ferrule::cpu

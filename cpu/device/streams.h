@@ -1,0 +1,106 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+namespace ferrule::cpu {
+
+// The bits of a cudaStream_t. No value is given out twice, so a destroyed stream is recognised.
+enum class StreamId : std::uintptr_t { null = 0, legacy = 1, per_thread = 2 };
+
+struct Stream;
+
+// A point in a stream, which is reached once that many pieces of its work are done.
+struct Marker {
+  std::shared_ptr<Stream> stream;
+  std::uint64_t count = 0;
+};
+
+// The streams of a device, and the order between them. Threads may share it.
+//
+// Work that has nothing to wait for runs at once, on the caller's thread. Other work is queued,
+// and a stream has a thread of its own for as long as its queue is not empty.
+class Streams {
+ public:
+  using Work = std::function<void()>;
+
+  Streams();
+
+  // A blocking stream and the legacy default stream wait for each other's earlier work.
+  StreamId create(bool blocking);
+  // Does not wait: queued work still finishes.
+  void destroy(StreamId id);
+  void require_valid(StreamId id);
+
+  template <class Run>
+  Marker submit(StreamId id, const Run& run) {
+    return submit(id, run, [&] { return Work(run); });
+  }
+
+  // Calls `run` if nothing is in the way, and otherwise queues what `defer` returns.
+  template <class Run, class Defer>
+  Marker submit(StreamId id, const Run& run, const Defer& defer) {
+    std::optional<Marker> turn = take_turn(id);
+    if (!turn) return enqueue(id, defer());
+    try {
+      run();
+    } catch (...) {
+      end_turn(*turn->stream);
+      throw;
+    }
+    end_turn(*turn->stream);
+    return *std::move(turn);
+  }
+
+  // The work runs on the stream's own thread, and not before `after` is reached.
+  Marker enqueue(StreamId id, Work work, const Marker& after = {});
+
+  bool is_reached(const Marker& marker);
+  bool is_idle(StreamId id);
+
+  void wait(const Marker& marker);
+  void wait(StreamId id);
+  void wait_for_all();
+
+  // Refuses the calling thread if it is one whose waiting would stop its own stream for ever.
+  static void require_may_wait();
+
+  // Throws what queued work has thrown since the last call, if anything.
+  void report_failure();
+
+ private:
+  using Lock = std::unique_lock<std::mutex>;
+
+  std::optional<Marker> take_turn(StreamId id);
+  void end_turn(Stream& stream);
+  void drain(Stream& stream);
+
+  // These are called with the mutex held.
+  const std::shared_ptr<Stream>& find(StreamId id);
+  const std::shared_ptr<Stream>& stream_of_this_thread();
+  bool must_follow(const Stream& stream, const Stream& other) const;
+  std::vector<Marker> work_ahead_of(const Stream& stream) const;
+  std::vector<Marker> work_of(const std::shared_ptr<Stream>& stream) const;
+  void wait(Lock& lock, const std::vector<Marker>& markers);
+  Marker count_submitted(const std::shared_ptr<Stream>& stream);
+  void count_completed(Stream& stream);
+
+  std::mutex mutex_;
+  std::condition_variable progress_;
+  std::shared_ptr<Stream> legacy_;
+  std::unordered_map<StreamId, std::shared_ptr<Stream>> created_;
+  std::unordered_map<StreamId, std::shared_ptr<Stream>> per_thread_;
+  // Every stream with unfinished work, destroyed or not.
+  std::vector<std::shared_ptr<Stream>> busy_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace ferrule::cpu
