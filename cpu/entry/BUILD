@@ -1,0 +1,38 @@
+load("//cpu:generate.bzl", "DESCRIPTIONS", "generate_from_description")
+load("//tools/bazel:cc.bzl", "ferrule_library")
+
+[
+    generate_from_description(
+        name = library + "_entry_points",
+        outs = {
+            "declarations": library + "_declarations.h",
+            "table": library + "_table.cc",
+        },
+        library = library,
+    )
+    for library in DESCRIPTIONS
+]
+
+# NVIDIA's C functions: each checks its arguments, states a problem, and gives it to a stream.
+ferrule_library(
+    name = "entry",
+    srcs = glob(
+        [
+            "*.cc",
+            "*.h",
+        ],
+        exclude = [
+            "boundary.h",
+            "symbols.h",
+        ],
+    ) + [library + "_entry_points" for library in DESCRIPTIONS],
+    hdrs = [
+        "boundary.h",
+        "symbols.h",
+    ],
+    visibility = ["//cpu:__subpackages__"],
+    deps = [
+        "//cpu/device",
+        "//tools/bazel:cuda_headers",
+    ],
+)

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "cpu/device/refusal.h"
+#include "cpu/entry_points.h"
+
+// Where exceptions stop. Nothing here allocates, so it works when memory has run out.
+namespace ferrule::cpu::entry {
+
+// Null-terminated.
+using Reason = std::array<char, 512>;
+
+// This thread's.
+Reason& last_reason() noexcept;
+
+// Cuts the text to fit `size` bytes with its terminator.
+void copy_text(const char* text, char* destination, std::size_t size) noexcept;
+
+// Says what kind of fault the exception in flight is, and makes its message the last reason.
+Fault catch_fault() noexcept;
+
+}  // namespace ferrule::cpu::entry

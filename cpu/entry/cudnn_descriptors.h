@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cudnn.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "cpu/entry/arguments.h"
+#include "cpu/entry/objects.h"
+#include "cpu/problems/layers.h"
+#include "cpu/problems/tensor.h"
+
+// A descriptor takes all that NVIDIA's does, whether or not the CPU back end can compute with it.
+namespace ferrule::cpu::entry {
+
+inline constexpr int kMaxSpatialRank = kMaxRank - 2;
+using SpatialArray = std::array<Index, kMaxSpatialRank>;
+
+struct TensorDescriptor {
+  cudnnDataType_t type = CUDNN_DATA_FLOAT;
+  // Of rank 0 until the descriptor is set.
+  Layout layout;
+  std::size_t bytes = 0;
+};
+
+struct FilterDescriptor : TensorDescriptor {
+  cudnnTensorFormat_t format = CUDNN_TENSOR_NCHW;
+};
+
+// A window that slides over the spatial axes.
+struct Sweep {
+  int rank = 0;
+  SpatialArray padding{};
+  SpatialArray stride{};
+};
+
+struct ConvolutionDescriptor : Sweep {
+  SpatialArray dilation{};
+  cudnnConvolutionMode_t mode = CUDNN_CONVOLUTION;
+  cudnnDataType_t compute_type = CUDNN_DATA_FLOAT;
+  // Only remembered: every math type permits full precision, which is what the CPU computes in.
+  cudnnMathType_t math_type = CUDNN_DEFAULT_MATH;
+  int groups = 1;
+};
+
+struct PoolingDescriptor : Sweep {
+  SpatialArray window{};
+  cudnnPoolingMode_t mode = CUDNN_POOLING_MAX;
+  cudnnNanPropagation_t nan = CUDNN_NOT_PROPAGATE_NAN;
+};
+
+struct ActivationDescriptor {
+  cudnnActivationMode_t mode = CUDNN_ACTIVATION_SIGMOID;
+  cudnnNanPropagation_t nan = CUDNN_NOT_PROPAGATE_NAN;
+  double coefficient = 0;
+  double swish_beta = 1;
+};
+
+using TensorDescriptors = Objects<cudnnTensorDescriptor_t, TensorDescriptor>;
+using FilterDescriptors = Objects<cudnnFilterDescriptor_t, FilterDescriptor>;
+using ConvolutionDescriptors = Objects<cudnnConvolutionDescriptor_t, ConvolutionDescriptor>;
+using PoolingDescriptors = Objects<cudnnPoolingDescriptor_t, PoolingDescriptor>;
+using ActivationDescriptors = Objects<cudnnActivationDescriptor_t, ActivationDescriptor>;
+using LrnDescriptors = Objects<cudnnLRNDescriptor_t, Lrn>;
+
+// A copy of a tensor's or a filter's descriptor, with the name that the caller knows it by.
+struct Shape {
+  const char* name;
+  cudnnDataType_t type;
+  Layout layout;
+
+  int rank() const { return layout.rank; }
+  std::span<const Index> dims() const { return std::span(layout.dims).first(layout.rank); }
+  std::span<const Index> strides() const { return std::span(layout.strides).first(layout.rank); }
+};
+
+// These refuse a descriptor that was never set.
+Shape shape_of(cudnnTensorDescriptor_t descriptor, const char* name);
+Shape shape_of(cudnnFilterDescriptor_t descriptor, const char* name);
+
+const char* name_of(cudnnDataType_t type);
+
+// How many elements lie from the lowest address to the highest, both included.
+Index span_of(const Layout& layout);
+
+Shape convolution_output(const ConvolutionDescriptor& convolution, const Shape& x, const Shape& w);
+Shape pooling_output(const PoolingDescriptor& pooling, const Shape& x);
+
+inline void require_rank(int rank, int least, int most, const char* name) {
+  require_at_least(rank, least, name);
+  if (rank > most) refuse(Fault::not_supported, name, " is ", rank, ", but the limit is ", most);
+}
+
+// Copies the caller's array, none of whose numbers may be below `least`.
+template <std::size_t kSize>
+void read_array(std::array<Index, kSize>& values, const int* array, int count, Index least,
+                const char* name) {
+  values = {};
+  std::copy_n(&non_null(array, name), count, values.begin());
+  const std::span<const Index> given = std::span(values).first(count);
+  require(std::ranges::all_of(given, [&](Index value) { return value >= least; }), name, " is ",
+          given, ", but each must be at least ", least);
+}
+
+// The getters pass over the outputs that the caller has no use for.
+template <class T, class Value>
+void write_if_wanted(T* output, Value value) {
+  if (output != nullptr) *output = static_cast<T>(value);
+}
+
+inline void write_if_wanted(int* output, std::span<const Index> values, int count) {
+  for (int i = 0; output != nullptr && i < count; ++i) output[i] = static_cast<int>(values[i]);
+}
+
+}  // namespace ferrule::cpu::entry

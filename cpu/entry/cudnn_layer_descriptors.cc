@@ -1,0 +1,280 @@
+#include <limits>
+
+#include "cpu/entry/cudnn_declarations.h"
+#include "cpu/entry/cudnn_descriptors.h"
+
+namespace ferrule::cpu::entry {
+namespace {
+
+// The dims of x, with each spatial one replaced by how many places a window takes along it.
+Shape swept(const Sweep& sweep, const char* name, const SpatialArray& window, const Shape& x) {
+  require(x.rank() == sweep.rank + 2, name, " has ", sweep.rank, " spatial axes, but ", x.name,
+          " has dims ", x.dims());
+  Shape output = x;
+  for (int axis = 0; axis < sweep.rank; ++axis) {
+    const Index padded = x.layout.dims[axis + 2] + 2 * sweep.padding[axis];
+    require(window[axis] <= padded, "the window covers ", window[axis], " along spatial axis ",
+            axis, ", but ", x.name, " ", x.dims(), " has only ", padded, " with its padding");
+    const Index places = 1 + (padded - window[axis]) / sweep.stride[axis];
+    require(places <= std::numeric_limits<int>::max(), "an output dim would be ", places);
+    output.layout.dims[axis + 2] = places;
+  }
+  return output;
+}
+
+void write_dims(const Shape& shape, int count, int* dims) {
+  require(count == shape.rank(), count, " dims are asked for, but the output has ", shape.rank());
+  write_if_wanted(&non_null(dims, "the array for the output's dims"), shape.dims(), count);
+}
+
+void write_dims(const Shape& shape, const std::array<int*, 4>& outputs) {
+  std::array<int, 4> dims{};
+  write_dims(shape, dims.size(), dims.data());
+  for (std::size_t axis = 0; axis < dims.size(); ++axis) write_if_wanted(outputs[axis], dims[axis]);
+}
+
+Shape output_of(cudnnConvolutionDescriptor_t convolution, cudnnTensorDescriptor_t x,
+                cudnnFilterDescriptor_t w) {
+  return convolution_output(ConvolutionDescriptors::get(convolution, "convDesc"),
+                            shape_of(x, "inputTensorDesc"), shape_of(w, "filterDesc"));
+}
+
+Shape output_of(cudnnPoolingDescriptor_t pooling, cudnnTensorDescriptor_t x) {
+  return pooling_output(PoolingDescriptors::get(pooling, "poolingDesc"),
+                        shape_of(x, "inputTensorDesc"));
+}
+
+}  // namespace
+
+Shape convolution_output(const ConvolutionDescriptor& convolution, const Shape& x, const Shape& w) {
+  require(x.rank() == w.rank(), x.name, " ", x.dims(), " and ", w.name, " ", w.dims(),
+          " differ in rank");
+  require(x.layout.dims[1] == w.layout.dims[1] * convolution.groups, x.name, " ", x.dims(), " has ",
+          x.layout.dims[1], " channels, but ", w.name, " ", w.dims(), " with a group count of ",
+          convolution.groups, " takes ", w.layout.dims[1] * convolution.groups);
+  SpatialArray reach{};
+  for (int axis = 0; axis < convolution.rank; ++axis) {
+    reach[axis] = (w.layout.dims[axis + 2] - 1) * convolution.dilation[axis] + 1;
+  }
+  Shape output = swept(convolution, "convDesc", reach, x);
+  output.layout.dims[1] = w.layout.dims[0];
+  return output;
+}
+
+Shape pooling_output(const PoolingDescriptor& pooling, const Shape& x) {
+  return swept(pooling, "poolingDesc", pooling.window, x);
+}
+
+void cudnnCreateConvolutionDescriptor(cudnnConvolutionDescriptor_t* convDesc) {
+  ConvolutionDescriptors::create(convDesc, "convDesc");
+}
+
+void cudnnDestroyConvolutionDescriptor(cudnnConvolutionDescriptor_t convDesc) {
+  ConvolutionDescriptors::destroy_unless_null(convDesc, "convDesc");
+}
+
+void cudnnSetConvolution2dDescriptor(cudnnConvolutionDescriptor_t convDesc, int pad_h, int pad_w,
+                                     int u, int v, int dilation_h, int dilation_w,
+                                     cudnnConvolutionMode_t mode, cudnnDataType_t computeType) {
+  entry::cudnnSetConvolutionNdDescriptor(
+      convDesc, 2, std::array{pad_h, pad_w}.data(), std::array{u, v}.data(),
+      std::array{dilation_h, dilation_w}.data(), mode, computeType);
+}
+
+void cudnnSetConvolutionNdDescriptor(cudnnConvolutionDescriptor_t convDesc, int arrayLength,
+                                     const int* padA, const int* filterStrideA,
+                                     const int* dilationA, cudnnConvolutionMode_t mode,
+                                     cudnnDataType_t computeType) {
+  ConvolutionDescriptor& stored = ConvolutionDescriptors::get(convDesc, "convDesc");
+  require_rank(arrayLength, 0, kMaxSpatialRank, "arrayLength");
+  require_enum(mode, CUDNN_CROSS_CORRELATION, "mode");
+  require(computeType == CUDNN_DATA_FLOAT || computeType == CUDNN_DATA_DOUBLE ||
+              computeType == CUDNN_DATA_HALF || computeType == CUDNN_DATA_INT32,
+          "computeType is ", static_cast<int>(computeType),
+          ", but must be CUDNN_DATA_FLOAT, DOUBLE, HALF or INT32");
+  ConvolutionDescriptor convolution = stored;
+  convolution.rank = arrayLength;
+  read_array(convolution.padding, padA, arrayLength, 0, "padding");
+  read_array(convolution.stride, filterStrideA, arrayLength, 1, "stride");
+  read_array(convolution.dilation, dilationA, arrayLength, 1, "dilation");
+  convolution.mode = mode;
+  convolution.compute_type = computeType;
+  stored = convolution;
+}
+
+void cudnnGetConvolutionNdDescriptor(cudnnConvolutionDescriptor_t convDesc,
+                                     int arrayLengthRequested, int* arrayLength, int* padA,
+                                     int* strideA, int* dilationA, cudnnConvolutionMode_t* mode,
+                                     cudnnDataType_t* computeType) {
+  const ConvolutionDescriptor& convolution = ConvolutionDescriptors::get(convDesc, "convDesc");
+  require_rank(arrayLengthRequested, 0, kMaxSpatialRank, "arrayLengthRequested");
+  const int count = std::min(arrayLengthRequested, convolution.rank);
+  write_if_wanted(arrayLength, convolution.rank);
+  write_if_wanted(padA, convolution.padding, count);
+  write_if_wanted(strideA, convolution.stride, count);
+  write_if_wanted(dilationA, convolution.dilation, count);
+  write_if_wanted(mode, convolution.mode);
+  write_if_wanted(computeType, convolution.compute_type);
+}
+
+void cudnnSetConvolutionGroupCount(cudnnConvolutionDescriptor_t convDesc, int groupCount) {
+  require_at_least(groupCount, 1, "groupCount");
+  ConvolutionDescriptors::get(convDesc, "convDesc").groups = groupCount;
+}
+
+void cudnnGetConvolutionGroupCount(cudnnConvolutionDescriptor_t convDesc, int* groupCount) {
+  non_null(groupCount, "groupCount") = ConvolutionDescriptors::get(convDesc, "convDesc").groups;
+}
+
+void cudnnSetConvolutionMathType(cudnnConvolutionDescriptor_t convDesc, cudnnMathType_t mathType) {
+  require_enum(mathType, CUDNN_FMA_MATH, "mathType");
+  ConvolutionDescriptors::get(convDesc, "convDesc").math_type = mathType;
+}
+
+void cudnnGetConvolutionMathType(cudnnConvolutionDescriptor_t convDesc, cudnnMathType_t* mathType) {
+  non_null(mathType, "mathType") = ConvolutionDescriptors::get(convDesc, "convDesc").math_type;
+}
+
+void cudnnGetConvolution2dForwardOutputDim(cudnnConvolutionDescriptor_t convDesc,
+                                           cudnnTensorDescriptor_t inputTensorDesc,
+                                           cudnnFilterDescriptor_t filterDesc, int* n, int* c,
+                                           int* h, int* w) {
+  write_dims(output_of(convDesc, inputTensorDesc, filterDesc), {n, c, h, w});
+}
+
+void cudnnGetConvolutionNdForwardOutputDim(cudnnConvolutionDescriptor_t convDesc,
+                                           cudnnTensorDescriptor_t inputTensorDesc,
+                                           cudnnFilterDescriptor_t filterDesc, int nbDims,
+                                           int* tensorOuputDimA) {
+  write_dims(output_of(convDesc, inputTensorDesc, filterDesc), nbDims, tensorOuputDimA);
+}
+
+void cudnnCreatePoolingDescriptor(cudnnPoolingDescriptor_t* poolingDesc) {
+  PoolingDescriptors::create(poolingDesc, "poolingDesc");
+}
+
+void cudnnDestroyPoolingDescriptor(cudnnPoolingDescriptor_t poolingDesc) {
+  PoolingDescriptors::destroy_unless_null(poolingDesc, "poolingDesc");
+}
+
+void cudnnSetPooling2dDescriptor(cudnnPoolingDescriptor_t poolingDesc, cudnnPoolingMode_t mode,
+                                 cudnnNanPropagation_t maxpoolingNanOpt, int windowHeight,
+                                 int windowWidth, int verticalPadding, int horizontalPadding,
+                                 int verticalStride, int horizontalStride) {
+  entry::cudnnSetPoolingNdDescriptor(poolingDesc, mode, maxpoolingNanOpt, 2,
+                                     std::array{windowHeight, windowWidth}.data(),
+                                     std::array{verticalPadding, horizontalPadding}.data(),
+                                     std::array{verticalStride, horizontalStride}.data());
+}
+
+void cudnnSetPoolingNdDescriptor(cudnnPoolingDescriptor_t poolingDesc, cudnnPoolingMode_t mode,
+                                 cudnnNanPropagation_t maxpoolingNanOpt, int nbDims,
+                                 const int* windowDimA, const int* paddingA, const int* strideA) {
+  PoolingDescriptor& stored = PoolingDescriptors::get(poolingDesc, "poolingDesc");
+  require_rank(nbDims, 1, kMaxSpatialRank, "nbDims");
+  require_enum(mode, CUDNN_POOLING_MAX_DETERMINISTIC, "mode");
+  require_enum(maxpoolingNanOpt, CUDNN_PROPAGATE_NAN, "maxpoolingNanOpt");
+  PoolingDescriptor pooling;
+  pooling.rank = nbDims;
+  read_array(pooling.window, windowDimA, nbDims, 1, "window");
+  read_array(pooling.padding, paddingA, nbDims, std::numeric_limits<int>::min(), "padding");
+  read_array(pooling.stride, strideA, nbDims, 1, "stride");
+  pooling.mode = mode;
+  pooling.nan = maxpoolingNanOpt;
+  stored = pooling;
+}
+
+void cudnnGetPoolingNdDescriptor(cudnnPoolingDescriptor_t poolingDesc, int nbDimsRequested,
+                                 cudnnPoolingMode_t* mode, cudnnNanPropagation_t* maxpoolingNanOpt,
+                                 int* nbDims, int* windowDimA, int* paddingA, int* strideA) {
+  const PoolingDescriptor& pooling = PoolingDescriptors::get(poolingDesc, "poolingDesc");
+  require_at_least(nbDimsRequested, 0, "nbDimsRequested");
+  const int count = std::min(nbDimsRequested, pooling.rank);
+  write_if_wanted(mode, pooling.mode);
+  write_if_wanted(maxpoolingNanOpt, pooling.nan);
+  write_if_wanted(nbDims, pooling.rank);
+  write_if_wanted(windowDimA, pooling.window, count);
+  write_if_wanted(paddingA, pooling.padding, count);
+  write_if_wanted(strideA, pooling.stride, count);
+}
+
+void cudnnGetPooling2dForwardOutputDim(cudnnPoolingDescriptor_t poolingDesc,
+                                       cudnnTensorDescriptor_t inputTensorDesc, int* n, int* c,
+                                       int* h, int* w) {
+  write_dims(output_of(poolingDesc, inputTensorDesc), {n, c, h, w});
+}
+
+void cudnnGetPoolingNdForwardOutputDim(cudnnPoolingDescriptor_t poolingDesc,
+                                       cudnnTensorDescriptor_t inputTensorDesc, int nbDims,
+                                       int* outputTensorDimA) {
+  write_dims(output_of(poolingDesc, inputTensorDesc), nbDims, outputTensorDimA);
+}
+
+void cudnnCreateActivationDescriptor(cudnnActivationDescriptor_t* activationDesc) {
+  ActivationDescriptors::create(activationDesc, "activationDesc");
+}
+
+void cudnnDestroyActivationDescriptor(cudnnActivationDescriptor_t activationDesc) {
+  ActivationDescriptors::destroy_unless_null(activationDesc, "activationDesc");
+}
+
+void cudnnSetActivationDescriptor(cudnnActivationDescriptor_t activationDesc,
+                                  cudnnActivationMode_t mode, cudnnNanPropagation_t reluNanOpt,
+                                  double coef) {
+  ActivationDescriptor& activation = ActivationDescriptors::get(activationDesc, "activationDesc");
+  require_enum(mode, CUDNN_ACTIVATION_SWISH, "mode");
+  require_enum(reluNanOpt, CUDNN_PROPAGATE_NAN, "reluNanOpt");
+  activation.mode = mode;
+  activation.nan = reluNanOpt;
+  activation.coefficient = coef;
+}
+
+void cudnnGetActivationDescriptor(cudnnActivationDescriptor_t activationDesc,
+                                  cudnnActivationMode_t* mode, cudnnNanPropagation_t* reluNanOpt,
+                                  double* coef) {
+  const auto& activation = ActivationDescriptors::get(activationDesc, "activationDesc");
+  write_if_wanted(mode, activation.mode);
+  write_if_wanted(reluNanOpt, activation.nan);
+  write_if_wanted(coef, activation.coefficient);
+}
+
+void cudnnSetActivationDescriptorSwishBeta(cudnnActivationDescriptor_t activationDesc,
+                                           double swish_beta) {
+  ActivationDescriptors::get(activationDesc, "activationDesc").swish_beta = swish_beta;
+}
+
+void cudnnGetActivationDescriptorSwishBeta(cudnnActivationDescriptor_t activationDesc,
+                                           double* swish_beta) {
+  non_null(swish_beta, "swish_beta") =
+      ActivationDescriptors::get(activationDesc, "activationDesc").swish_beta;
+}
+
+void cudnnCreateLRNDescriptor(cudnnLRNDescriptor_t* normDesc) {
+  LrnDescriptors::create(normDesc, "normDesc");
+}
+
+void cudnnDestroyLRNDescriptor(cudnnLRNDescriptor_t lrnDesc) {
+  LrnDescriptors::destroy_unless_null(lrnDesc, "lrnDesc");
+}
+
+void cudnnSetLRNDescriptor(cudnnLRNDescriptor_t normDesc, unsigned lrnN, double lrnAlpha,
+                           double lrnBeta, double lrnK) {
+  Lrn& lrn = LrnDescriptors::get(normDesc, "normDesc");
+  require(lrnN >= CUDNN_LRN_MIN_N && lrnN <= CUDNN_LRN_MAX_N, "lrnN is ", lrnN,
+          ", but must be from ", CUDNN_LRN_MIN_N, " to ", CUDNN_LRN_MAX_N);
+  require(lrnBeta >= CUDNN_LRN_MIN_BETA, "lrnBeta is ", lrnBeta, ", but must be at least ",
+          CUDNN_LRN_MIN_BETA);
+  require(lrnK >= CUDNN_LRN_MIN_K, "lrnK is ", lrnK, ", but must be at least ", CUDNN_LRN_MIN_K);
+  lrn = {.size = lrnN, .alpha = lrnAlpha, .beta = lrnBeta, .k = lrnK};
+}
+
+void cudnnGetLRNDescriptor(cudnnLRNDescriptor_t normDesc, unsigned* lrnN, double* lrnAlpha,
+                           double* lrnBeta, double* lrnK) {
+  const Lrn& lrn = LrnDescriptors::get(normDesc, "normDesc");
+  write_if_wanted(lrnN, lrn.size);
+  write_if_wanted(lrnAlpha, lrn.alpha);
+  write_if_wanted(lrnBeta, lrn.beta);
+  write_if_wanted(lrnK, lrn.k);
+}
+
+}  // namespace ferrule::cpu::entry

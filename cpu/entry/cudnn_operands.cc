@@ -1,0 +1,93 @@
+#include "cpu/entry/cudnn_operands.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace ferrule::cpu::entry {
+
+void require_computable(const Shape& first, std::initializer_list<const Shape*> others) {
+  for (const Shape* other : others) {
+    require(other->type == first.type, other->name, " is of ", name_of(other->type), ", but ",
+            first.name, " is of ", name_of(first.type));
+  }
+  if (first.type != CUDNN_DATA_FLOAT && first.type != CUDNN_DATA_DOUBLE) {
+    refuse(Fault::not_supported, first.name, " is of ", name_of(first.type),
+           ", but the CPU back end computes only in float and double");
+  }
+}
+
+void require_alike(const Shape& first, std::initializer_list<const Shape*> others) {
+  for (const Shape* other : others) {
+    require(std::ranges::equal(other->dims(), first.dims()), other->name, " has dims ",
+            other->dims(), ", but ", first.name, " has ", first.dims());
+  }
+  require_computable(first, others);
+}
+
+void require_distinct_elements(const Shape& output) {
+  const auto& [rank, dims, strides] = output.layout;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (dims[axis] == 1) continue;
+    // One step along this axis must clear all that the finer axes reach.
+    const Index step = std::abs(strides[axis]);
+    Index reach = 0;
+    for (int finer = 0; finer < rank; ++finer) {
+      if (finer != axis && std::abs(strides[finer]) <= step) {
+        reach = saturating_multiply_add(dims[finer] - 1, std::abs(strides[finer]), reach);
+      }
+    }
+    if (reach >= step) {
+      refuse(Fault::not_supported, output.name, " is an output, but its strides ", output.strides(),
+             " overlap or interleave for dims ", output.dims());
+    }
+  }
+}
+
+void require_out_of_place(const void* output, std::initializer_list<const void*> inputs) {
+  if (output != nullptr && std::ranges::find(inputs, output) != inputs.end()) {
+    refuse(Fault::not_supported, "the output is also an input, but this call cannot run in place");
+  }
+}
+
+void require_same_strides_if_in_place(const Shape& output_shape, const void* output,
+                                      const Shape& input_shape, const void* input) {
+  if (output != input || output == nullptr) return;
+  for (int axis = 0; axis < output_shape.rank(); ++axis) {
+    const bool agree = input_shape.dims()[axis] == output_shape.dims()[axis] &&
+                       (output_shape.dims()[axis] == 1 ||
+                        input_shape.strides()[axis] == output_shape.strides()[axis]);
+    require(agree, "the call is in place, but ", input_shape.name, " and ", output_shape.name,
+            " differ in dims or strides");
+  }
+}
+
+Shape as_volume(Shape shape) {
+  constexpr int kVolumeRank = 5;
+  auto& [rank, dims, strides] = shape.layout;
+  if (rank != kVolumeRank - 1 && rank != kVolumeRank) {
+    refuse(Fault::not_supported, shape.name, " has dims ", shape.dims(),
+           ", but this call takes 4 or 5 dims");
+  }
+  if (rank < kVolumeRank) {
+    rank = kVolumeRank;
+    dims = {dims[0], dims[1], 1, dims[2], dims[3]};
+    strides = {strides[0], strides[1], saturating_multiply_add(dims[3], std::abs(strides[2])),
+               strides[2], strides[3]};
+  }
+  return shape;
+}
+
+std::array<Index, 3> as_volume(const SpatialArray& values, int rank, Index fill) {
+  if (rank == 3) return {values[0], values[1], values[2]};
+  return {fill, values[0], values[1]};
+}
+
+Index lowest_offset(const Layout& layout) {
+  Index offset = 0;
+  for (int axis = 0; axis < layout.rank; ++axis) {
+    offset += (layout.dims[axis] - 1) * std::min<Index>(layout.strides[axis], 0);
+  }
+  return offset;
+}
+
+}  // namespace ferrule::cpu::entry

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <unordered_set>
+#include <utility>
+
+#include "cpu/device/hidden_address.h"
+#include "cpu/device/refusal.h"
+
+namespace ferrule::cpu::entry {
+
+// The objects behind one of NVIDIA's opaque pointer types. Knowing which are alive turns a stale
+// or foreign handle into a refusal instead of a crash.
+template <class Handle, class Object, Fault kFault = Fault::bad_argument>
+class Objects {
+ public:
+  template <class... Arguments>
+  static void create(Handle* handle, const char* name, Arguments&&... arguments) {
+    Handle& result = non_null(handle, name);
+    auto object = std::make_unique<Object>(std::forward<Arguments>(arguments)...);
+    const std::lock_guard lock(table().mutex);
+    table().alive.insert(hide(object.get()));
+    result = reinterpret_cast<Handle>(object.release());
+  }
+
+  static Object& get(Handle handle, const char* name) {
+    const std::lock_guard lock(table().mutex);
+    return find(handle, name);
+  }
+
+  static void destroy(Handle handle, const char* name) {
+    const std::lock_guard lock(table().mutex);
+    const std::unique_ptr<Object> object(&find(handle, name));
+    table().alive.erase(hide(handle));
+  }
+
+  static void destroy_unless_null(Handle handle, const char* name) {
+    if (handle != nullptr) destroy(handle, name);
+  }
+
+ private:
+  struct Table {
+    std::mutex mutex;
+    std::unordered_set<HiddenAddress> alive;
+  };
+
+  // Never destroyed, because callers destroy handles while the process exits.
+  static Table& table() {
+    static auto* const instance = new Table;
+    return *instance;
+  }
+
+  static Object& find(Handle handle, const char* name) {
+    if (handle == nullptr) refuse(kFault, name, " is null");
+    if (!table().alive.contains(hide(handle))) {
+      refuse(kFault, name, " was destroyed, is of another kind, or is not the CPU back end's");
+    }
+    return *reinterpret_cast<Object*>(handle);
+  }
+};
+
+}  // namespace ferrule::cpu::entry

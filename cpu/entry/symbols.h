@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace ferrule::cpu::entry {
+
+// An exported name, and the function behind it on each device.
+struct Symbol {
+  std::string_view name;
+  void* reference;
+  void* tuned;
+};
+
+template <class Function>
+void* address_of(Function* function) {
+  return reinterpret_cast<void*>(function);
+}
+
+// These are generated from the API descriptions.
+std::span<const Symbol> cudart_symbols();
+std::span<const Symbol> cudnn_symbols();
+std::span<const Symbol> cublas_symbols();
+
+}  // namespace ferrule::cpu::entry
