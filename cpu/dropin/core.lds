@@ -1,0 +1,6 @@
+{
+  global:
+    ferrule_cpu_*;
+  local:
+    *;
+};
