@@ -1,0 +1,13 @@
+"""Compiler flags for the kernels."""
+
+# The kernels are optimised whatever the compilation mode, because a debug build of a program should
+# still run its network. Under the sanitizers, compiling them is what takes the time.
+def _optimised(sanitized_flags):
+    return select({
+        Label("//tools/bazel:sanitized"): sanitized_flags,
+        "//conditions:default": ["-O2"],
+    })
+
+KERNEL_COPTS = _optimised(["-O1"])
+
+VECTOR_COPTS = _optimised(["-O0"]) + ["-ffp-contract=fast", "-fno-math-errno"]

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "cpu/kernels/isa/accumulate.h"
+#include "cpu/kernels/isa/copy.h"
+#include "cpu/kernels/isa/lrn.h"
+#include "cpu/kernels/isa/multiply.h"
+#include "cpu/kernels/isa/pool.h"
+#include "cpu/kernels/isa/relu.h"
+#include "cpu/kernels/primitives.h"
+
+namespace ferrule::cpu::kernels {
+namespace {
+
+struct Shape {
+  int vector_bytes;
+  // The tile's sums, one row of b and one element of a must fit the registers.
+  int tile_vectors;
+  // About half of the smallest L2 cache that comes with the instruction set.
+  Index cached_kib;
+};
+
+inline constexpr Shape kPortableShape{.vector_bytes = 16, .tile_vectors = 2, .cached_kib = 128};
+inline constexpr Shape kAvx2Shape{.vector_bytes = 32, .tile_vectors = 2, .cached_kib = 256};
+inline constexpr Shape kAvx512Shape{.vector_bytes = 64, .tile_vectors = 4, .cached_kib = 512};
+
+template <Shape S, class T>
+consteval Primitives<T> make_primitives() {
+  constexpr int kLanes = S.vector_bytes / sizeof(T);
+  return {
+      .lanes = kLanes,
+      .tile_columns = Index{kLanes} * S.tile_vectors,
+      .cached_elements = S.cached_kib * 1024 / Index{sizeof(T)},
+      .multiply = multiply<kLanes, S.tile_vectors, T>,
+      .copy = copy<kLanes, T>,
+      .accumulate = accumulate<kLanes, T>,
+      .relu = relu<kLanes, T>,
+      .relu_backward = relu_backward<kLanes, T>,
+      .pool = pool<kLanes, T>,
+      .pool_backward = pool_backward<kLanes, T>,
+      .lrn = lrn_forward<kLanes, T>,
+      .lrn_backward = lrn_backward<kLanes, T>,
+  };
+}
+
+template <Shape S>
+consteval InstructionSet make_instruction_set() {
+  return {make_primitives<S, float>(), make_primitives<S, double>()};
+}
+
+}  // namespace
+}  // namespace ferrule::cpu::kernels
