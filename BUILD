@@ -1,0 +1,14 @@
+load("//tools/bazel:cc.bzl", "ferrule_library")
+
+# The whole library: #include <ferrule/ferrule.h>
+ferrule_library(
+    name = "ferrule",
+    hdrs = ["ferrule.h"],
+    include_prefix = "ferrule",
+    visibility = ["//visibility:public"],
+    deps = [
+        "//cublas",
+        "//cudnn",
+        "//runtime",
+    ],
+)

@@ -10,3 +10,13 @@ filegroup(
         "parse.py",
     ],
 )
+
+filegroup(
+    name = "wrapper",
+    srcs = [
+        "checked_call.py",
+        "naming.py",
+        "wrapper.py",
+        ":description",
+    ],
+)

@@ -1,0 +1,44 @@
+#include <ferrule/cudnn/filter.h>
+
+#include "cudnn/internal/building.h"
+
+namespace ferrule {
+
+using detail::contents;
+using detail::Translator;
+
+FilterDescriptor FilterDescriptor::Builder::build(CallSite site) const {
+  const Translator method("FilterDescriptor::Builder::build", backend_, site);
+  require_given(method, "dims", dims_);
+  FilterDescriptor filter(backend_, site);
+  cudnn::set_filter_nd_descriptor(
+      backend_, filter, method.theirs("type", detail::kDataTypes, type_),
+      method.theirs("layout", detail::kLayouts, layout_), detail::length(dims_), dims_, site);
+  return filter;
+}
+
+DataType FilterDescriptor::type(CallSite site) const {
+  return Translator("FilterDescriptor::type", backend(), site)
+      .ours("the type", detail::kDataTypes, contents(*this, site).type);
+}
+
+std::vector<int> FilterDescriptor::dims(CallSite site) const {
+  return contents(*this, site).dims.to_vector();
+}
+
+TensorLayout FilterDescriptor::layout(CallSite site) const {
+  return Translator("FilterDescriptor::layout", backend(), site)
+      .ours("the layout", detail::kLayouts, contents(*this, site).format);
+}
+
+std::size_t FilterDescriptor::element_count(CallSite site) const {
+  return contents(*this, site).dims.product();
+}
+
+std::size_t FilterDescriptor::size_in_bytes(CallSite site) const {
+  return cudnn::get_filter_size_in_bytes(backend(), *this, site);
+}
+
+std::string FilterDescriptor::to_string() const { return detail::printed("filter", *this); }
+
+}  // namespace ferrule

@@ -1,0 +1,53 @@
+#include <ferrule/cudnn/tensor.h>
+
+#include "cudnn/internal/building.h"
+
+namespace ferrule {
+
+using detail::contents;
+using detail::length;
+using detail::Translator;
+
+TensorDescriptor TensorDescriptor::Builder::build(CallSite site) const {
+  const Translator method("TensorDescriptor::Builder::build", backend_, site);
+  require_given(method, "dims", dims_);
+  const cudnnDataType_t data_type = method.theirs("type", detail::kDataTypes, type_);
+  TensorDescriptor tensor(backend_, site);
+  if (strides_.empty()) {
+    // With no spatial dims the layouts are the same, and cuDNN gets the strides of NHWC wrong.
+    const TensorLayout order = length(dims_) > 2 ? layout_ : TensorLayout::nchw;
+    cudnn::set_tensor_nd_descriptor_ex(backend_, tensor,
+                                       method.theirs("layout", detail::kLayouts, order), data_type,
+                                       length(dims_), dims_, site);
+  } else {
+    const detail::Dims steps = one_for_each(method, "strides", strides_, length(dims_), 0);
+    cudnn::set_tensor_nd_descriptor(backend_, tensor, data_type, length(dims_), dims_, steps.list(),
+                                    site);
+  }
+  return tensor;
+}
+
+DataType TensorDescriptor::type(CallSite site) const {
+  return Translator("TensorDescriptor::type", backend(), site)
+      .ours("the type", detail::kDataTypes, contents(*this, site).type);
+}
+
+std::vector<int> TensorDescriptor::dims(CallSite site) const {
+  return contents(*this, site).dims.to_vector();
+}
+
+std::vector<int> TensorDescriptor::strides(CallSite site) const {
+  return contents(*this, site).strides.to_vector();
+}
+
+std::size_t TensorDescriptor::element_count(CallSite site) const {
+  return contents(*this, site).dims.product();
+}
+
+std::size_t TensorDescriptor::size_in_bytes(CallSite site) const {
+  return cudnn::get_tensor_size_in_bytes(backend(), *this, site);
+}
+
+std::string TensorDescriptor::to_string() const { return detail::printed("tensor", *this); }
+
+}  // namespace ferrule

@@ -1,0 +1,26 @@
+#include <ferrule/runtime/event.h>
+
+namespace ferrule {
+
+Event::Event(Backend backend, const EventOptions& options, CallSite site)
+    : Owned(backend,
+            cudart::event_create_with_flags(
+                backend, options.timing ? cudaEventDefault : cudaEventDisableTiming, site)) {}
+
+void Event::record(CallSite site) { cudart::event_record(backend(), *this, nullptr, site); }
+
+void Event::record(const Stream& stream, CallSite site) {
+  cudart::event_record(backend(), *this, stream, site);
+}
+
+void Event::synchronize(CallSite site) const { cudart::event_synchronize(backend(), *this, site); }
+
+bool Event::is_done(CallSite site) const { return cudart::event_query(backend(), *this, site); }
+
+float Event::milliseconds_since(const Event& start, CallSite site) const {
+  start.synchronize(site);
+  synchronize(site);
+  return cudart::event_elapsed_time(backend(), start, *this, site);
+}
+
+}  // namespace ferrule

@@ -1,0 +1,21 @@
+#pragma once
+
+/// Marks what libferrule.so exports. Everything else in it is hidden.
+#define FERRULE_API [[gnu::visibility("default")]]
+
+/// Marks what has no Java twin, because it deals in raw pointers or C++ callables.
+#if defined(__clang__)
+#define FERRULE_CPP_ONLY [[clang::annotate("ferrule_cpp_only")]]
+#else
+#define FERRULE_CPP_ONLY
+#endif
+
+namespace ferrule::detail {
+
+// Internals that public classes point to. They are no part of the API.
+struct Access;
+class Allocation;
+class BackendState;
+class Resource;
+
+}  // namespace ferrule::detail

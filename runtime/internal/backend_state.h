@@ -1,0 +1,84 @@
+#pragma once
+
+#include <ferrule/runtime/backend.h>
+#include <ferrule/runtime/error.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+namespace ferrule::detail {
+
+enum class LibraryId : std::uint8_t { cudart, cudnn, cublas };
+
+inline constexpr std::size_t kLibraryCount = 3;
+inline constexpr std::size_t kMaxFunctionsPerLibrary = 640;
+
+// What a library's statuses mean.
+struct Library {
+  LibraryId id;
+  // The status of an argument that Ferrule refuses before the library sees it.
+  int invalid_status;
+  // Fills in the kind, the status name and the library's message, from the status.
+  void (*interpret)(const BackendState& backend, ErrorDetails& details);
+};
+
+struct FunctionInfo {
+  const Library* library;
+  std::size_t index;
+  const char* name;
+  const char* symbol;
+  const char* cuda12_symbol;
+  const char* since;
+};
+
+// A row of the dispatch table. The description gives one for each C function.
+template <class Signature>
+struct Function : FunctionInfo {};
+
+// A back end: a table of functions with NVIDIA's signatures, each looked up on first use.
+// It is never destroyed, so destructors may call through it at any time.
+class BackendState {
+ public:
+  struct Lookup {
+    void* address = nullptr;
+    std::string why_missing;
+  };
+
+  explicit BackendState(BackendKind kind) : kind_(kind) {}
+  BackendState(const BackendState&) = delete;
+  BackendState& operator=(const BackendState&) = delete;
+
+  [[nodiscard]] BackendKind kind() const { return kind_; }
+
+  // Null where the back end lacks the function.
+  template <class Signature>
+  Signature* find(const Function<Signature>& function) const {
+    std::atomic<void*>& slot =
+        slots_[static_cast<std::size_t>(function.library->id)][function.index];
+    void* address = slot.load(std::memory_order_acquire);
+    if (address == nullptr) [[unlikely]] {
+      address = fill(slot, function);
+    }
+    return reinterpret_cast<Signature*>(address);
+  }
+
+  [[nodiscard]] virtual Lookup look_up(const FunctionInfo& function) const = 0;
+  // What it runs on: "AVX2, 8 threads".
+  [[nodiscard]] virtual std::string details() const = 0;
+  // Why this thread's last call failed, for the libraries that have no way of their own to say.
+  [[nodiscard]] virtual std::string take_reason() const { return {}; }
+
+ protected:
+  ~BackendState() = default;
+
+ private:
+  void* fill(std::atomic<void*>& slot, const FunctionInfo& function) const;
+
+  BackendKind kind_;
+  mutable std::array<std::array<std::atomic<void*>, kMaxFunctionsPerLibrary>, kLibraryCount>
+      slots_{};
+};
+
+}  // namespace ferrule::detail

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/internal/text.h"
+
+namespace ferrule::detail {
+
+// Why part of the cuda back end cannot be used.
+struct LoadFailure {
+  std::string summary;
+  // Each place, and why it would not do.
+  std::vector<std::string> tried;
+  std::string advice;
+
+  [[nodiscard]] std::string to_string() const {
+    std::string message = summary + (tried.empty() ? "." : ". Tried:");
+    for (std::size_t index = 0; index < tried.size(); ++index) {
+      message += text("\n  ", index + 1, ". ", tried[index]);
+    }
+    return text(message, "\n", advice);
+  }
+};
+
+}  // namespace ferrule::detail

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <ferrule/runtime/calls.h>
+#include <ferrule/runtime/owned.h>
+
+#include <concepts>
+#include <memory>
+#include <utility>
+
+namespace ferrule {
+
+class Event;
+
+namespace detail {
+
+struct HostTask {
+  virtual ~HostTask() = default;
+  virtual void run() = 0;
+};
+
+class HostFailure;
+
+}  // namespace detail
+
+struct StreamOptions {
+  /// Whether it runs independently of the default stream too.
+  bool non_blocking = false;
+};
+
+/// A queue of work that runs in order. Closing a busy one returns at once, and its work finishes.
+class FERRULE_API Stream : public Owned<cudaStream_t> {
+ public:
+  explicit Stream(Backend backend, const StreamOptions& options = {},
+                  CallSite site = CallSite::here());
+  /// The stream of all work that names no other.
+  static Stream default_stream(Backend backend);
+
+  /// Waits for the work queued so far. Throws the first exception of a host function, if any.
+  void synchronize(CallSite site = CallSite::here()) const;
+  [[nodiscard]] bool is_idle(CallSite site = CallSite::here()) const;
+  /// Makes later work wait for the event's latest record.
+  void wait(const Event& event, CallSite site = CallSite::here()) const;
+
+  /// Queues a host function. It runs on another thread, and later work waits until it returns.
+  /// As in CUDA, it must not call Ferrule, nor hold the last reference to a Ferrule object.
+  template <std::invocable Function>
+  FERRULE_CPP_ONLY void enqueue(Function function, CallSite site = CallSite::here()) const {
+    struct Task final : detail::HostTask {
+      explicit Task(Function given) : body(std::move(given)) {}
+      void run() override { body(); }
+      Function body;
+    };
+    enqueue_task(std::make_unique<Task>(std::move(function)), site);
+  }
+
+ private:
+  Stream(Backend backend, cudaStream_t adopted);
+  void enqueue_task(std::unique_ptr<detail::HostTask> task, CallSite site) const;
+
+  std::shared_ptr<detail::HostFailure> host_failure_;
+};
+
+}  // namespace ferrule
