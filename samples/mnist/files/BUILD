@@ -47,6 +47,7 @@ ferrule_library(
         "file_set.h",
         "unpacked_file.h",
     ],
+    visibility = ["//tests/samples/mnist/files:__pkg__"],
     deps = [
         ":types",
         "@ferrule_zlib//:zlib",
@@ -90,6 +91,7 @@ ferrule_library(
         "strokes.h",
     ],
     hdrs = ["normalise.h"],
+    visibility = ["//tests/samples/mnist/files:__pkg__"],
     deps = [
         ":picture",
         ":types",

@@ -10,30 +10,50 @@ namespace {
 
 // With fewer pixels a side, detail cannot be told from noise.
 constexpr int kLeastSideForNoise = 24;
+// Light and polarity are judged at this size.
+constexpr int kSurveySide = 256;
+// In a photo, uneven light leaves traces that are stronger than kLeastContrast.
+constexpr float kLeastContrastInPhoto = 20;
+// Few pens are this wide, as a share of the digit's size.
+constexpr double kBlobWidth = 0.22;
 
-// How a channel departs from its local mean. Ink is the rare, large departure, so the third moment
+int longer_side(const Plane& plane) { return std::max(plane.width, plane.height); }
+
+// How a plane departs from its local mean. Ink is the rare, large departure, so the third moment
 // says how clearly it shows and whether it is the lighter or the darker. Edges of shadows cancel.
 struct Departure {
-  double variance = 0;
-  double third_moment = 0;
+  double third_moment;
+  double skewness;
 };
 
-Departure measure_departure(const Plane& plane) {
-  const Plane local = blur(plane, std::max(plane.width, plane.height) / 6 + 1);
-  const auto count = static_cast<double>(plane.values.size());
-  Departure departure;
+Departure measure_departure(const Plane& plane, int radius) {
+  const Plane local = blur(plane, radius);
+  double squares = 0;
+  double cubes = 0;
   for (std::size_t i = 0; i < plane.values.size(); ++i) {
     const double difference = plane.values[i] - local.values[i];
-    departure.variance += difference * difference / count;
-    departure.third_moment += difference * difference * difference / count;
+    squares += difference * difference;
+    cubes += difference * difference * difference;
   }
-  return departure;
+  const auto count = static_cast<double>(plane.values.size());
+  return {cubes / count, cubes / count / std::pow(squares / count + 1e-3, 1.5)};
 }
 
-bool has_light_ink(const Plane& plane, const Departure& departure) {
-  if (std::abs(departure.third_moment) > 0.8 * std::pow(departure.variance, 1.5)) {
-    return departure.third_moment > 0;
-  }
+Plane survey(const Plane& plane) {
+  return longer_side(plane) > kSurveySide ? fit(plane, kSurveySide) : plane;
+}
+
+double ink_visibility(const Plane& plane) {
+  const Plane small = survey(plane);
+  return std::abs(measure_departure(small, longer_side(small) / 6 + 1).third_moment);
+}
+
+bool has_light_ink(const Plane& plane, bool is_photo) {
+  // Bold strokes show against wide surroundings, and thin ones among shadows against narrow ones.
+  const double wide = measure_departure(plane, longer_side(plane) / 6 + 1).skewness;
+  const double narrow = measure_departure(plane, longer_side(plane) / 40 + 1).skewness;
+  if (std::abs(wide) > 0.8 || std::abs(narrow) > 2) return wide + narrow > 0;
+  if (is_photo) return false;  // It is most likely of paper.
   // Ink is not rare in a bold digit that is cropped close, but the corners are still bare.
   const int right = plane.width - 1;
   const int bottom = plane.height - 1;
@@ -42,43 +62,49 @@ bool has_light_ink(const Plane& plane, const Departure& departure) {
   return (corners + mean(border(plane))) / 2 < mean(plane.values);
 }
 
-// The picture as dark ink on light paper, with `backdrop` behind what is transparent.
-Plane as_dark_on_light(const Picture& picture, float backdrop) {
+// The channel that shows the ink best, with `backdrop` behind what is transparent.
+Plane clearest_channel(const Picture& picture, float backdrop) {
   const auto channel = [&](auto read) {
     return map(picture, [&](const Colour& c) { return read(c) + backdrop * (1 - c.alpha / 255); });
   };
   Plane best = channel([](const Colour& c) { return c.luma(); });
-  Departure departure = measure_departure(best);
   // Brightness sees inks of all colours, so one channel must show twice its contrast to be chosen.
-  double to_beat = 8 * std::abs(departure.third_moment);
+  double to_beat = 8 * ink_visibility(best);
   for (const auto member : {&Colour::red, &Colour::green, &Colour::blue}) {
     Plane plane = channel([&](const Colour& c) { return c.*member; });
-    const Departure candidate = measure_departure(plane);
-    if (std::abs(candidate.third_moment) <= to_beat) continue;
-    to_beat = std::abs(candidate.third_moment);
-    departure = candidate;
-    best = std::move(plane);
+    if (const double visibility = ink_visibility(plane); visibility > to_beat) {
+      to_beat = visibility;
+      best = std::move(plane);
+    }
   }
-  if (!has_light_ink(best, departure)) return best;
-  return map(best, [](float value) { return 255 - value; });
+  return best;
 }
 
-Plane without_grain(Plane plane) {
-  if (std::min(plane.width, plane.height) < 4 * kLeastSideForNoise) return plane;
+struct Sheet {
+  Plane grey;
+  float grain;  // How far a pixel usually was from the mean of its neighbours.
+
+  [[nodiscard]] bool is_photo() const { return grain > 0.7F; }
+};
+
+Sheet smooth_grain(Plane plane) {
+  const int shorter = std::min(plane.width, plane.height);
+  if (shorter < kLeastSideForNoise) return {std::move(plane), 0};
   Plane smooth = blur(plane, 1);
-  std::vector<float> grain(plane.values.size());
-  for (std::size_t i = 0; i < grain.size(); ++i) {
-    grain[i] = std::abs(plane.values[i] - smooth.values[i]);
+  std::vector<float> differences(plane.values.size());
+  for (std::size_t i = 0; i < differences.size(); ++i) {
+    differences[i] = std::abs(plane.values[i] - smooth.values[i]);
   }
-  return quantile(std::move(grain), 0.5) > 1 ? std::move(smooth) : std::move(plane);
+  Sheet sheet{std::move(plane), quantile(std::move(differences), 0.5)};
+  if (sheet.is_photo() && shorter >= 4 * kLeastSideForNoise) sheet.grey = std::move(smooth);
+  return sheet;
 }
 
 // Compares each pixel with the paper around it, which is what remains when strokes are filled in.
-std::optional<Strokes> find_on_paper(const Plane& grey, bool has_margins) {
+std::optional<Strokes> find_on_paper(const Sheet& sheet, bool has_margins) {
+  const Plane& grey = sheet.grey;
   const int shorter = std::min(grey.width, grey.height);
-  const int longer = std::max(grey.width, grey.height);
-  const int radius =
-      has_margins ? std::min(longer / 5, shorter) + 1 : std::min(longer, 4 * shorter);
+  const int radius = std::min(longer_side(grey) / (has_margins ? 5 : 3), 2 * shorter) + 1;
   const Plane paper = fill_valleys(grey, radius, has_margins);
   const float usual = std::max(mean(paper.values), 1.0F);
   Plane ink(grey.width, grey.height);
@@ -88,26 +114,41 @@ std::optional<Strokes> find_on_paper(const Plane& grey, bool has_margins) {
     ink.values[i] = (paper.values[i] - grey.values[i]) / light;
   }
   if (shorter < kLeastSideForNoise) return pick_strokes(ink, kLeastContrast);
-  // The lowest third is bare paper. Were its noise normal, these would lie one deviation apart.
-  const float level = quantile(ink.values, 0.33);
-  const float deviation = level - quantile(ink.values, 0.075);
-  for (float& value : ink.values) value -= level + 0.44F * deviation;
-  return pick_strokes(ink, std::max(kLeastContrast, 5 * deviation));
+  // On bare paper with normal noise, these quantiles lie one deviation apart, and the lower one
+  // 1.44 below the mean. Where ink covers most of the paper, the grain bounds the estimate.
+  const float low = quantile(ink.values, 0.075);
+  const float deviation = std::min(quantile(ink.values, 0.33) - low, 2 + 1.5F * sheet.grain);
+  for (float& value : ink.values) value -= low + 1.44F * deviation;
+  const float least = sheet.is_photo() ? kLeastContrastInPhoto : kLeastContrast;
+  return pick_strokes(ink, std::max(least, 5 * deviation));
 }
 
-std::optional<Strokes> find_by_colour(const Picture& picture, float backdrop) {
-  const Plane grey = without_grain(as_dark_on_light(picture, backdrop));
-  std::optional<Strokes> strokes = find_on_paper(grey, true);
+std::optional<Strokes> find_dark_ink(const Sheet& sheet) {
+  std::optional<Strokes> strokes = find_on_paper(sheet, true);
   if (!strokes) return strokes;
   // In a close crop, a stroke along an edge passes for a dark margin, so look again without any.
   const Box& box = strokes->box;
-  const int slack = std::max(grey.width, grey.height) / 50;
-  const int edges_reached = static_cast<int>(box.left <= slack) +
-                            static_cast<int>(box.top <= slack) +
-                            static_cast<int>(box.right >= grey.width - slack) +
-                            static_cast<int>(box.bottom >= grey.height - slack);
-  const bool close_crop = edges_reached >= 2 && 2 * box.size() > std::max(grey.width, grey.height);
-  return close_crop ? find_on_paper(grey, false) : strokes;
+  const int side = longer_side(sheet.grey);
+  const int margin =
+      std::min({box.left, box.top, sheet.grey.width - box.right, sheet.grey.height - box.bottom});
+  const bool close_crop = margin <= side / 50 && box.size() > side * 3 / 5;
+  return close_crop ? find_on_paper(sheet, false) : strokes;
+}
+
+std::optional<Strokes> find_by_colour(const Picture& picture, float backdrop) {
+  Sheet sheet = smooth_grain(clearest_channel(picture, backdrop));
+  const auto invert = [&] {
+    for (float& value : sheet.grey.values) value = 255 - value;
+  };
+  if (has_light_ink(survey(sheet.grey), sheet.is_photo())) invert();
+  std::optional<Strokes> strokes = find_dark_ink(sheet);
+  if (strokes ? strokes->width < kBlobWidth : sheet.is_photo()) return strokes;
+  // The guess may have been wrong: a blob may be the paper itself, lying on a dark table.
+  invert();
+  std::optional<Strokes> opposite = find_dark_ink(sheet);
+  const bool better = opposite && opposite->width < kBlobWidth &&
+                      (!strokes || opposite->box.size() < strokes->box.size());
+  return better ? opposite : strokes;
 }
 
 }  // namespace

@@ -28,33 +28,6 @@ bool is_ready(const Picture& picture, const Plane& on_black) {
   return mean(on_black.values) >= 0.75F * mean(alpha.values);
 }
 
-Plane fit(const Plane& plane, int side) {
-  const double scale = static_cast<double>(side) / std::max(plane.width, plane.height);
-  const auto scaled = [&](int length) {
-    return std::max(1, static_cast<int>(std::lround(length * scale)));
-  };
-  return resize(plane, scaled(plane.width), scaled(plane.height));
-}
-
-Plane with_margin(const Plane& plane, int margin) {
-  return crop(plane, {-margin, -margin, plane.width + margin, plane.height + margin});
-}
-
-// As a share of the digit's size. A stroke's area is its width times half its outline.
-double stroke_width(const Plane& coverage) {
-  const Plane padded = with_margin(coverage, 1);
-  double area = 0;
-  double outline = 0;
-  for (int y = 0; y + 1 < padded.height; ++y) {
-    for (int x = 0; x + 1 < padded.width; ++x) {
-      const float here = padded.at(x, y);
-      area += here;
-      outline += std::hypot(padded.at(x + 1, y) - here, padded.at(x, y + 1) - here);
-    }
-  }
-  return 2 * area / outline / std::max(coverage.width, coverage.height);
-}
-
 // Retraces the strokes with a round pen of MNIST's width.
 Plane thicken(const Plane& coverage, double width) {
   // Shrinking fades a line that is thinner than a pixel, so the level must fall with its width.
@@ -114,8 +87,7 @@ Digit normalise(const Picture& picture) {
 
   const std::optional<Strokes> strokes = find_ink(picture);
   if (!strokes) throw ImageError("the image is blank: no digit stands out from the background");
-  const Plane& coverage = strokes->coverage;
-  const double width = stroke_width(coverage);
+  const auto& [box, coverage, width] = *strokes;
   const Plane framed = centre_by_mass(
       fit(width < 0.8 * kStrokeWidth ? thicken(coverage, width) : coverage, kFittedSide));
   return to_digit(framed, 255 / maximum(framed));

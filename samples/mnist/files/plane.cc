@@ -142,10 +142,15 @@ Plane fill_valleys(const Plane& plane, int radius, bool extend) {
   });
 }
 
-Plane resize(const Plane& plane, int width, int height) {
-  return filter_both_axes(plane, width, height, [](auto line, int length) {
-    return window_means(line, length, std::max(1.0, static_cast<double>(line.size()) / length));
-  });
+Plane fit(const Plane& plane, int side) {
+  const double scale = static_cast<double>(side) / std::max(plane.width, plane.height);
+  const auto scaled = [&](int length) {
+    return std::max(1, static_cast<int>(std::lround(length * scale)));
+  };
+  return filter_both_axes(
+      plane, scaled(plane.width), scaled(plane.height), [](auto line, int length) {
+        return window_means(line, length, std::max(1.0, static_cast<double>(line.size()) / length));
+      });
 }
 
 }  // namespace mnist

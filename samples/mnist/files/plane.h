@@ -50,7 +50,7 @@ Plane blur(const Plane& plane, int radius);
 // `extend` continues the edges outwards, so that slopes and wide dark margins are no valleys.
 Plane fill_valleys(const Plane& plane, int radius, bool extend);
 
-// Averages over areas when shrinking, and interpolates linearly when enlarging.
-Plane resize(const Plane& plane, int width, int height);
+// Scales until the longer side is `side`, by averaging over areas or by linear interpolation.
+Plane fit(const Plane& plane, int side);
 
 }  // namespace mnist

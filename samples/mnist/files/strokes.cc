@@ -1,6 +1,7 @@
 #include "samples/mnist/files/strokes.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -99,6 +100,21 @@ Mark gather_digit(std::vector<Mark> marks) {
   return digit;
 }
 
+// A stroke's area is its width times half its outline.
+double stroke_width(const Plane& coverage) {
+  const Plane padded = crop(coverage, {-1, -1, coverage.width + 1, coverage.height + 1});
+  double area = 0;
+  double outline = 0;
+  for (int y = 0; y + 1 < padded.height; ++y) {
+    for (int x = 0; x + 1 < padded.width; ++x) {
+      const float here = padded.at(x, y);
+      area += here;
+      outline += std::hypot(padded.at(x + 1, y) - here, padded.at(x, y + 1) - here);
+    }
+  }
+  return 2 * area / outline / std::max(coverage.width, coverage.height);
+}
+
 }  // namespace
 
 std::optional<Strokes> pick_strokes(const Plane& ink, float noise) {
@@ -119,7 +135,8 @@ std::optional<Strokes> pick_strokes(const Plane& ink, float noise) {
           std::clamp((ink.at(x, y) / pen - kFringeLevel) / (1 - 2 * kFringeLevel), 0.0F, 1.0F);
     });
   }
-  return Strokes{box, std::move(coverage)};
+  const double width = stroke_width(coverage);
+  return Strokes{box, std::move(coverage), width};
 }
 
 }  // namespace mnist

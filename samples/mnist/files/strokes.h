@@ -10,6 +10,7 @@ namespace mnist {
 struct Strokes {
   Box box;
   Plane coverage;  // Of the box, from 0 to 1.
+  double width;    // Of a stroke, as a share of the box's size.
 };
 
 // Picks the digit out of a plane that says how far each pixel is from the background, and leaves
