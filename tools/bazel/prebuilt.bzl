@@ -17,7 +17,7 @@ filegroup(
 
 cc_library(
     name = "{target}",
-    srcs = [":libraries"],
+    srcs = {libraries},
     hdrs = glob(["include/**"]),
     includes = ["include"],
     linkstatic = True,
