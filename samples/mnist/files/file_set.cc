@@ -13,6 +13,7 @@
 #include "samples/mnist/files/file_set.h"
 
 #include <system_error>
+#include <vector>
 
 #include "samples/mnist/files/file.h"
 #include "samples/mnist/files/file_error.h"
@@ -26,6 +27,19 @@ constexpr const char* kWorkFolder = ".ferrule-update";
 
 void sync_folder(const fs::path& folder) { File::open_folder(folder).sync(); }
 
+void write_file(const fs::path& path, std::span<const std::byte> bytes) {
+  File file = File::create(path);
+  file.write(bytes);
+  file.sync();
+}
+
+// std::filesystem::copy_file would call a full disk an input/output error.
+void copy_content(const fs::path& from, const fs::path& to) {
+  std::vector<std::uint8_t> bytes;
+  File::open(from).read(bytes, file_size(from));
+  write_file(to, std::as_bytes(std::span(bytes)));
+}
+
 class Update {
  public:
   Update(const fs::path& folder, std::span<const FileContent> files)
@@ -35,7 +49,7 @@ class Update {
   [[nodiscard]] bool stage() const {
     for (const fs::path& folder : {work_, work_ / "old", work_ / "new"}) create_directory(folder);
     for (const FileContent& file : files_) {
-      write_new(file);
+      write_file(work_ / "new" / file.name, file.bytes);
       keep_old(file.name);
     }
     std::error_code error;
@@ -78,19 +92,13 @@ class Update {
     return fs::path(kWorkFolder) / "current" / name;
   }
 
-  void write_new(const FileContent& content) const {
-    File file = File::create(work_ / "new" / content.name);
-    file.write(content.bytes);
-    file.sync();
-  }
-
   void keep_old(const std::string& name) const {
     const fs::path path = folder_ / name;
     if (!exists(path)) return;
     if (!is_regular_file(path)) throw FileError(path, "is in the way: it is not a regular file");
-    copy_file(path, work_ / "old" / name);
-    File::open(work_ / "old" / name).sync();
-    permissions(work_ / "new" / name, status(path).permissions());
+    copy_content(path, work_ / "old" / name);
+    for (const char* set : {"old", "new"})
+      permissions(work_ / set / name, status(path).permissions());
   }
 
   // FAT, for one, has no links. There only a folder with nothing to lose can be written safely.

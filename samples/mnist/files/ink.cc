@@ -95,7 +95,8 @@ Sheet smooth_grain(Plane plane) {
   for (std::size_t i = 0; i < differences.size(); ++i) {
     differences[i] = std::abs(plane.values[i] - smooth.values[i]);
   }
-  Sheet sheet{std::move(plane), quantile(std::move(differences), 0.5)};
+  // Soft edges may fill half of a close crop, so the median is inferred from the calmest quarter.
+  Sheet sheet{std::move(plane), 2.1F * quantile(std::move(differences), 0.25)};
   if (sheet.is_photo() && shorter >= 4 * kLeastSideForNoise) sheet.grey = std::move(smooth);
   return sheet;
 }
