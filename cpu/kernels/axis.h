@@ -50,18 +50,25 @@ class Axis {
 
   // A run is a stretch of elements that lie evenly, stride() apart.
   Index stride() const { return strides_[0]; }
-  Index run_size() const { return sizes_[0]; }
+  // From one run to the next, within a stack of them.
+  Index stack_stride() const { return strides_[1]; }
+  bool is_one_run() const { return rank_ == 1; }
   Range first_run(Range range) const {
     if (rank_ == 1) return range;
     return {range.begin, std::min(range.end, round_up(range.begin + 1, sizes_[0]))};
   }
 
+  // Calls visit(first run, count) for stacks of runs that themselves lie evenly.
   template <class Visit>
-  void for_each_run(Range range, const Visit& visit) const {
+  void for_each_stack(Range range, bool single_runs, const Visit& visit) const {
     while (range.size() > 0) {
       const Range run = first_run(range);
-      visit(run);
-      range.begin = run.end;
+      Index count = 1;
+      if (!single_runs && rank_ > 1 && run.size() == sizes_[0]) {
+        count = std::min(range.size() / sizes_[0], sizes_[1] - run.begin / sizes_[0] % sizes_[1]);
+      }
+      visit(run, count);
+      range.begin += count * run.size();
     }
   }
 

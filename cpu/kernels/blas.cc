@@ -45,13 +45,14 @@ template <class T>
   primitives.copy({1, p.k, p.n}, {p.b.data, {0, p.b.row_stride, p.b.column_stride}},
                   {packed.data(), {.row = stride}}, {});
   p.b = {packed.data(), stride, 1};
-  primitives.multiply(p);
+  primitives.multiply(p, primitives.tile_columns);
 }
 
 template <class T>
 void multiply_small(const Primitives<T>& primitives, const Gemm<T>& p) {
   const bool whole_vectors = (p.n & (primitives.lanes - 1)) == 0;
-  if (p.b.column_stride == 1 && whole_vectors) return primitives.multiply(p);
+  if (p.b.column_stride == 1 && whole_vectors)
+    return primitives.multiply(p, primitives.tile_columns);
   multiply_packing_on_stack(primitives, p);
 }
 
@@ -60,6 +61,7 @@ double cycles(const Primitives<T>& primitives, const Gemm<T>& p) {
   const Index passes_over_c = p.c.column_stride == 1 ? 0 : divide_up(p.k, kDepthBlock);
   return multiply_cycles(primitives, p.m, p.n, p.k) +
          packing_cycles(primitives, p.k, p.n, p.b.column_stride != 1) +
+         packing_cycles(primitives, p.m, p.k, p.a.column_stride != 1) +
          packing_cycles(primitives, p.m * passes_over_c, p.n, true);
 }
 

@@ -53,7 +53,7 @@ void sum_channels(const Primitives<T>& primitives, const ConvolutionBackwardBias
     const Index count = std::min(kBlock, channels.end - first);
     std::array<double, kBlock> totals{};
     std::array<T, kBlock> sums;
-    positions.for_each_run({0, positions.size()}, [&](Range run) {
+    positions.for_each_stack({0, positions.size()}, true, [&](Range run, Index /*count*/) {
       for (Index i = run.begin; i < run.end; i += kBlock) {
         const Matrix<const T> dy{p.dy.data + first * channel_stride + positions.offset(i),
                                  channel_stride, positions.stride()};
@@ -116,14 +116,17 @@ bool TunedConvolution<T>::run(const ConvolutionBackwardFilter<T>& p) const {
   const Matrices as(p.geometry, p.x.layout, p.dw.layout, p.dy.layout);
   const Grid outputs = as.outputs.transposed();
   const Grid filters = as.filters.transposed();
-  compute(primitives, Product<T>{.groups = p.geometry.groups,
-                                 .m = as.weights,
-                                 .n = as.channels,
-                                 .k = as.positions,
-                                 .a = {p.x.data, &as.patches, as.x_group},
-                                 .b = {p.dy.data, &outputs, as.y_group},
-                                 .c = {p.dw.data, &filters, as.w_group},
-                                 .blend = p.blend});
+  compute(primitives,
+          Product<T>{.groups = p.geometry.groups,
+                     .m = as.weights,
+                     .n = as.channels,
+                     .k = as.positions,
+                     .a = {p.x.data, &as.patches, as.x_group},
+                     .b = {p.dy.data, &outputs, as.y_group},
+                     .c = {p.dw.data, &filters, as.w_group},
+                     .blend = p.blend,
+                     .depth_grain = as.patches.positions() <= kDepthBlock ? as.patches.positions()
+                                                                          : as.patches.width()});
   return true;
 }
 

@@ -10,4 +10,6 @@ def _optimised(sanitized_flags):
 
 KERNEL_COPTS = _optimised(["-O1"])
 
-VECTOR_COPTS = _optimised(["-O0"]) + ["-ffp-contract=fast", "-fno-math-errno"]
+# UBSan and scope checks keep a tile out of registers, which costs minutes to compile and to run.
+# The tests have a copy of these templates that UBSan does check.
+VECTOR_COPTS = _optimised(["-O1", "-fno-sanitize=undefined", "-fno-sanitize-address-use-after-scope"]) + ["-ffp-contract=fast", "-fno-math-errno"]

@@ -24,13 +24,16 @@ class Grid final : public Unfolding {
 
   void for_each_piece(const Block& block, Index packed_stride,
                       FunctionRef<const Piece&> visit) const override {
-    rows_.for_each_run(block.rows, [&](Range down) {
-      columns_.for_each_run(block.columns, [&](Range across) {
-        const Index packed =
-            (down.begin - block.rows.begin) * packed_stride + across.begin - block.columns.begin;
-        visit({.box = {1, down.size(), across.size()},
-               .tensor = corner(down, across),
-               .packed = {packed, {.row = packed_stride}}});
+    // A box has one dim to spare for a stack.
+    const bool stack_rows = columns_.is_one_run();
+    rows_.for_each_stack(block.rows, !stack_rows, [&](Range down, Index row_runs) {
+      columns_.for_each_stack(block.columns, stack_rows, [&](Range across, Index column_runs) {
+        Placement tensor = corner(down, across);
+        tensor.steps.plane = (stack_rows ? rows_ : columns_).stack_stride();
+        const Placement packed{
+            (down.begin - block.rows.begin) * packed_stride + across.begin - block.columns.begin,
+            {stack_rows ? down.size() * packed_stride : across.size(), packed_stride, 1}};
+        visit({{row_runs * column_runs, down.size(), across.size()}, tensor, packed});
       });
     });
   }

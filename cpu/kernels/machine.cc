@@ -60,6 +60,28 @@ int usable_cores() {
   return std::min(cores, cgroup_cores("/proc/self/cgroup", "/sys/fs/cgroup").value_or(cores));
 }
 
+#ifdef __linux__
+int current_core() { return sched_getcpu(); }
+
+void away_from_core(int core, FunctionRef<> body) {
+  cpu_set_t allowed;
+  if (core < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return body();
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) != 0) return body();
+  body();
+  // A mask that somebody else has set meanwhile stands.
+  cpu_set_t now;
+  if (sched_getaffinity(0, sizeof now, &now) == 0 && CPU_EQUAL(&now, &others)) {
+    sched_setaffinity(0, sizeof allowed, &allowed);
+  }
+}
+#else
+int current_core() { return -1; }
+
+void away_from_core(int /*core*/, FunctionRef<> body) { body(); }
+#endif
+
 bool start_thread(void* (*body)(void*), void* argument) {
   // A new thread inherits its creator's mask. Faults must still reach their handlers.
   sigset_t blocked;

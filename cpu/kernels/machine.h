@@ -3,6 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "cpu/kernels/function_ref.h"
+
 // What the kernels ask of the operating system.
 namespace ferrule::cpu::kernels {
 
@@ -12,6 +14,12 @@ int usable_cores();
 // The tightest CPU quota, rounded up to whole cores, of the cgroups (v1 or v2) that the file
 // `membership` lists and of their ancestors, in the hierarchy that is mounted at `mount`.
 std::optional<int> cgroup_cores(const std::string& membership, const std::string& mount);
+
+// The core that this thread is on, or -1 where the system does not say.
+int current_core();
+
+// Calls `body` with this thread on any of its cores but that one, if it has another.
+void away_from_core(int core, FunctionRef<> body);
 
 // Starts a detached thread that takes none of the program's asynchronous signals.
 // Returns false if the system refuses.

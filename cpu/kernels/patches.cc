@@ -46,26 +46,28 @@ Patches::Position Patches::position(Index column) const {
 }
 
 // For one tap, the channels and a rectangle of outputs form a box in the image.
-void Patches::visit_tap(const std::array<Reach, 3>& tap, Position at, Index columns,
-                        const Piece& first, FunctionRef<const Piece&> visit) const {
+void Patches::visit_tap(const std::array<Reach, 3>& tap, const Position& start, Index columns,
+                        Piece& piece, FunctionRef<const Piece&> visit) const {
   const Index width = output_size_[kWidth];
-  auto& [d, h, w] = at.point;
+  const Index origin = piece.tensor.offset;
+  const Index packed_origin = piece.packed.offset;
+  auto [d, h, w] = start.point;
+  Index image = start.image;
   for (Index done = 0; done < columns;) {
     // As many whole rows of this plane as are wanted, or else part of one.
     const Index wanted = columns - done;
-    const Index rows =
-        w == 0 && wanted >= width ? std::min(output_size_[kHeight] - h, wanted / width) : 1;
+    Index rows = w == 0 && wanted >= width ? output_size_[kHeight] - h : 1;
+    if (rows > 1 && rows * width > wanted) rows = wanted / width;
     const Index length = std::min(width - w, wanted);
     const Range deep = overlap({d, d + 1}, tap[kDepth].outputs);
     const Range down = overlap({h, h + rows}, tap[kHeight].outputs);
     const Range across = overlap({w, w + length}, tap[kWidth].outputs);
     if (deep.size() > 0 && down.size() > 0 && across.size() > 0) {
-      Piece piece = first;
       piece.box.rows = down.size();
       piece.box.columns = across.size();
-      piece.tensor.offset += at.image * x_.strides[0] + d * steps_[kDepth] +
-                             down.begin * steps_[kHeight] + across.begin * steps_[kWidth];
-      piece.packed.offset += done + (down.begin - h) * width + across.begin - w;
+      piece.tensor.offset = origin + image * x_.strides[0] + d * steps_[kDepth] +
+                            down.begin * steps_[kHeight] + across.begin * steps_[kWidth];
+      piece.packed.offset = packed_origin + done + (down.begin - h) * width + across.begin - w;
       visit(piece);
     }
     done += rows * length;
@@ -75,7 +77,7 @@ void Patches::visit_tap(const std::array<Reach, 3>& tap, Position at, Index colu
     h = 0;
     if (++d < output_size_[kDepth]) continue;
     d = 0;
-    ++at.image;
+    ++image;
   }
 }
 
@@ -95,13 +97,12 @@ void Patches::for_each_piece(const Block& block, Index packed_stride,
         const Index count = channels.end + (tap < edges.end ? 1 : 0) - channel;
         if (count <= 0) continue;
         const Reach across = reach(kWidth, s);
-        const Piece first{
-            .box = {.planes = count},
-            .tensor = {channel * x_.strides[1] + deep.offset + down.offset + across.offset,
-                       {x_.strides[1], steps_[kHeight], steps_[kWidth]}},
-            .packed = {(channel * taps() + tap - block.rows.begin) * packed_stride,
-                       {taps() * packed_stride, output_size_[kWidth], 1}}};
-        visit_tap({deep, down, across}, start, block.columns.size(), first, visit);
+        Piece piece{.box = {.planes = count},
+                    .tensor = {channel * x_.strides[1] + deep.offset + down.offset + across.offset,
+                               {x_.strides[1], steps_[kHeight], steps_[kWidth]}},
+                    .packed = {(channel * taps() + tap - block.rows.begin) * packed_stride,
+                               {taps() * packed_stride, output_size_[kWidth], 1}}};
+        visit_tap({deep, down, across}, start, block.columns.size(), piece, visit);
       }
     }
   }

@@ -18,6 +18,8 @@ class Patches final : public Unfolding {
   Index taps() const { return filter_size_[0] * filter_size_[1] * filter_size_[2]; }
   // The columns of one image.
   Index positions() const { return output_size_[0] * output_size_[1] * output_size_[2]; }
+  // The columns of one row of an image.
+  Index width() const { return output_size_[2]; }
 
   std::optional<Placement> in_place(const Block& /*block*/) const override { return std::nullopt; }
   void for_each_piece(const Block& block, Index packed_stride,
@@ -42,9 +44,9 @@ class Patches final : public Unfolding {
 
   Reach reach(int axis, Index tap) const;
   Position position(Index column) const;
-  // `first` places the tap's channels for the block's first column.
-  void visit_tap(const std::array<Reach, 3>& tap, Position at, Index columns, const Piece& first,
-                 FunctionRef<const Piece&> visit) const;
+  // `piece` comes with the tap's channels, placed for output 0, and is reused for each visit.
+  void visit_tap(const std::array<Reach, 3>& tap, const Position& start, Index columns,
+                 Piece& piece, FunctionRef<const Piece&> visit) const;
 
   ConvolutionGeometry geometry_;
   Layout x_;

@@ -33,6 +33,7 @@ struct PairPooling {
   bool propagate_nan = false;
 };
 
+inline constexpr Index kCacheLine = 64;
 inline constexpr int kTileRows = 6;
 
 template <class T>
@@ -43,10 +44,11 @@ struct Primitives {
   // How many elements of a product's right operand stay in the L2 cache.
   Index cached_elements;
 
-  // The columns of b and c are adjacent, and the rows of b may be read to a whole vector.
-  void (*multiply)(const Gemm<T>& block);
+  // The columns of c are adjacent. Those of b are adjacent within panels of tile_columns, which
+  // are `panel_stride` apart, and its rows may be read to a whole vector.
+  void (*multiply)(const Gemm<T>& block, Index panel_stride);
   // Any steps, 0 included in `from`. The two may be the same, but not otherwise overlap.
-  void (*copy)(Box box, Strided<const T> from, Strided<T> to, Blend<T> blend);
+  void (*copy)(const Box& box, const Strided<const T>& from, const Strided<T>& to, Blend<T> blend);
   // sums += a * x, where one of the strides of a is 1.
   void (*accumulate)(Index m, Index n, Matrix<const T> a, const T* x, T* sums);
 

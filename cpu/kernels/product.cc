@@ -12,6 +12,8 @@ namespace {
 
 constexpr Index kL1Bytes = Index{32} * 1024;
 constexpr Index kWidestBlock = 1024;
+constexpr Index kStreamedRows = Index{3} * kTileRows;
+constexpr Index kStreamedDepth = 16;
 // The size of a packed block of a, and of one of c.
 constexpr Index kStagedElements = Index{32} * 1024;
 
@@ -21,6 +23,12 @@ struct Share {
   Range rows;
   Range columns;
   Range depth;
+};
+
+template <class T>
+struct Panels {
+  Matrix<const T> first;
+  Index stride;
 };
 
 // An odd number of cache lines, so that the rows of a packed block spread over all cache sets.
@@ -72,18 +80,29 @@ class LoopNest {
   }
 
   void run(const Share& share) const {
-    const Index deepest = first_block(share.depth, kDepthBlock).size();
+    const Index grain = product_.depth_grain;
+    const Index deepest =
+        streams_b(share) ? kStreamedDepth : first_block(share.depth, kDepthBlock, grain).size();
     for (Range columns{0, share.columns.begin}; columns.end < share.columns.end;) {
       columns = next_columns(share.rows, {columns.end, share.columns.end}, deepest);
       Blend<T> blend = product_.blend;
       for (Range depth{0, share.depth.begin}; depth.end < share.depth.end; blend.beta = 1) {
-        depth = first_block({depth.end, share.depth.end}, deepest);
+        depth = first_block({depth.end, share.depth.end}, deepest, grain);
         multiply_rows(share.rows, columns, depth, blend);
       }
     }
   }
 
  private:
+  // With few rows, b is used too little to repay packing. It is read where it lies, a few long rows
+  // at a time, as the hardware prefetches best.
+  bool streams_b(const Share& share) const {
+    if (share.rows.size() > kStreamedRows || share.columns.size() < 128 || product_.depth_grain > 1)
+      return false;
+    const auto b = in_place(product_.b, {share.depth, share.columns});
+    return b && b->column_stride == 1 && c_in_place({share.rows, share.columns});
+  }
+
   Range next_columns(Range rows, Range rest, Index depth) const {
     // Stopping at a period leaves a ragged edge, which only a long period repays.
     const Index period = product_.column_period;
@@ -100,7 +119,7 @@ class LoopNest {
   }
 
   void multiply_rows(Range rows, Range columns, Range depth, Blend<T> blend) const {
-    const Matrix<const T> b = right_operand({depth, columns});
+    const auto [b, panel_stride] = right_operand({depth, columns});
     const auto whole_a = a_in_place({rows, depth});
     const auto whole_c = c_in_place({rows, columns});
     const Index c_stride = packed_stride<T>(columns.size());
@@ -123,22 +142,24 @@ class LoopNest {
           .c = whole_c ? from_band(*whole_c) : Matrix<T>{packed_c_, c_stride, 1},
           .blend = whole_c ? blend : Blend<T>{}};
       if (whole_c) {
-        primitives_.multiply(block);
+        primitives_.multiply(block, panel_stride);
       } else {
-        multiply_and_unpack(block, {band, columns}, blend);
+        multiply_and_unpack(block, panel_stride, {band, columns}, blend);
       }
     }
   }
 
-  void multiply_and_unpack(Gemm<T> gemm, const Block& block, Blend<T> blend) const {
+  void multiply_and_unpack(Gemm<T> gemm, Index panel_stride, const Block& block,
+                           Blend<T> blend) const {
     // The packed block has room for whole vectors, so no tile need be ragged.
     gemm.n = round_up(gemm.n, primitives_.lanes);
-    primitives_.multiply(gemm);
+    primitives_.multiply(gemm, panel_stride);
     unpack(primitives_, gemm.c, product_.c, block, blend);
   }
 
   std::optional<Matrix<const T>> a_in_place(const Block& block) const {
     const auto a = in_place(product_.a, block);
+
     if (!a || a->column_stride == 1) return a;
     // A transposed tile takes a cache line a step. They must span few pages, and many cache sets.
     const Index step = a->column_stride * Index{sizeof(T)};
@@ -151,14 +172,16 @@ class LoopNest {
     return c && c->column_stride == 1 ? c : std::nullopt;
   }
 
-  Matrix<const T> right_operand(const Block& block) const {
+  Panels<T> right_operand(const Block& block) const {
     const Index columns = block.columns.size();
     const Index spare = round_up(columns, primitives_.lanes) - columns;
     const auto b = in_place(product_.b, block);
     if (b && b->column_stride == 1 && spare == 0 &&
-        b->row_stride * block.rows.size() * Index{sizeof(T)} <= kL1Bytes) {
-      return *b;
+        (block.rows.size() <= kStreamedDepth ||
+         b->row_stride * block.rows.size() * Index{sizeof(T)} <= kL1Bytes)) {
+      return {*b, primitives_.tile_columns};
     }
+    if (b) return pack_panels(*b, block.rows.size(), columns);
     // The spare lanes are thrown away, but stale subnormals in them would be slow.
     const T zero = 0;
     if (spare > 0) {
@@ -167,7 +190,23 @@ class LoopNest {
           {packed_b_ + columns + spare - primitives_.lanes, {.row = packed_stride<T>(columns)}},
           {});
     }
-    return pack(product_.b, block, packed_b_);
+    return {pack(product_.b, block, packed_b_), primitives_.tile_columns};
+  }
+
+  // Each tile then reads one unbroken stream.
+  Panels<T> pack_panels(Matrix<const T> b, Index depth, Index columns) const {
+    const Index width = primitives_.tile_columns;
+    const Index stride = depth * width + packed_stride<T>(1);
+    const Index whole = columns / width;
+    const Steps from{b.row_stride, width * b.column_stride, b.column_stride};
+    const Steps to{width, stride, 1};
+    if (whole > 0) primitives_.copy({depth, whole, width}, {b.data, from}, {packed_b_, to}, {});
+    if (const Index rest = columns - whole * width; rest > 0) {
+      T* const last = packed_b_ + whole * stride;
+      std::fill_n(last, stride, T{0});
+      primitives_.copy({depth, 1, rest}, {b.data + whole * from.row, from}, {last, to}, {});
+    }
+    return {{packed_b_, width, 1}, stride};
   }
 
   Matrix<const T> pack(const Operand<const T>& operand, const Block& block, T* packed) const {
@@ -204,7 +243,7 @@ Share share_of(const Product<T>& p, const Split& split, int part) {
     return range;
   };
   return {next(p.groups, 1, split.groups), next(p.m, p.row_grain, split.rows),
-          next(p.n, p.column_grain, split.columns), next(p.k, 16, split.depth)};
+          next(p.n, p.column_grain, split.columns), next(p.k, p.depth_grain, split.depth)};
 }
 
 // Of the largest share. Threads share no packed block, and so never wait for one another.
@@ -215,7 +254,7 @@ double cycles(const Primitives<T>& primitives, const Product<T>& p, const Split&
   };
   const Index m = largest(p.m, p.row_grain, split.rows);
   const Index n = largest(p.n, p.column_grain, split.columns);
-  const Index k = largest(p.k, 1, split.depth);
+  const Index k = largest(p.k, p.depth_grain, split.depth);
   const Index passes_over_a = divide_up(n * kDepthBlock, primitives.cached_elements);
   const Index passes_over_c = split.depth == 1 ? 1 : 2 * split.depth;
   return static_cast<double>(largest(p.groups, 1, split.groups)) *
@@ -273,6 +312,7 @@ void compute(const Primitives<T>& primitives, const Product<T>& product) {
   Product<T> p = product;
   if (p.row_grain == 0) p.row_grain = 1;
   if (p.column_grain == 0) p.column_grain = primitives.tile_columns;
+  if (p.depth_grain > kDepthBlock) p.depth_grain = 1;
   const Split split = cheapest_split(primitives, p);
   if (split.depth > 1) return compute_by_depth(primitives, p, split);
 

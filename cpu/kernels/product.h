@@ -30,6 +30,8 @@ struct Product {
   Index column_grain = 0;
   // The operands are simplest in blocks that cross no multiple of this many columns.
   Index column_period = 0;
+  // They are simplest in blocks that cut k at multiples of this.
+  Index depth_grain = 1;
 };
 
 // Uses a bounded amount of scratch memory for each thread.

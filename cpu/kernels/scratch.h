@@ -2,11 +2,9 @@
 
 #include <cstddef>
 
-#include "cpu/problems/tensor.h"
+#include "cpu/kernels/primitives.h"
 
 namespace ferrule::cpu::kernels {
-
-inline constexpr Index kCacheLine = 64;
 
 // The calling thread's buffer, aligned to a cache line and good until the thread asks again.
 // It only ever grows, so the steady state allocates nothing. Throws std::bad_alloc.

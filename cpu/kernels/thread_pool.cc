@@ -16,22 +16,28 @@ namespace {
 // Long enough to bridge the gap between two layers of a network.
 constexpr auto kPatience = std::chrono::microseconds(200);
 
-// A condition that threads poll for a while, and then sleep on.
+// Returns false if the condition does not come to hold soon.
+template <class Condition>
+bool poll(const Condition& holds) {
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  while (!holds()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    // Where threads outnumber cores, the one that we wait for may need this core.
+    std::this_thread::yield();
+  }
+  return true;
+}
+
+// Costs its notifier nothing while nobody sleeps.
 class Signal {
  public:
+  // Returns when notified, whether or not the condition still holds.
   template <class Condition>
-  void await(Condition holds) {
-    const auto deadline = std::chrono::steady_clock::now() + kPatience;
-    while (!holds()) {
-      // Where threads outnumber cores, the one that we wait for may need this core.
-      std::this_thread::yield();
-      if (std::chrono::steady_clock::now() < deadline) continue;
-      std::unique_lock lock(mutex_);
-      ++sleepers_;
-      if (!holds()) wake_.wait(lock);
-      --sleepers_;
-      return;
-    }
+  void sleep_unless(const Condition& holds) {
+    std::unique_lock lock(mutex_);
+    ++sleepers_;
+    if (!holds()) wake_.wait(lock);
+    --sleepers_;
   }
 
   // Call after making the condition hold.
@@ -55,6 +61,7 @@ class Pool {
   // Returns false if another caller has the pool.
   bool try_run(int parts, FunctionRef<int> body) {
     if (taken_.exchange(true, std::memory_order_acquire)) return false;
+    callers_core_ = current_core();
     while (workers_ < parts - 1 && start_thread(work, this)) ++workers_;
     body_ = &body;
     std::fegetenv(&environment_);
@@ -67,7 +74,8 @@ class Pool {
       body(part);
       --unfinished_;
     }
-    while (unfinished_ != 0) finished_.await([&] { return unfinished_ == 0; });
+    const auto finished = [&] { return unfinished_ == 0; };
+    while (!poll(finished)) finished_.sleep_unless(finished);
     taken_.store(false, std::memory_order_release);
     return true;
   }
@@ -81,10 +89,18 @@ class Pool {
     return part;
   }
 
+  // In a virtual machine, Linux takes an idle core for a busy one, wakes a thread on its waker's
+  // core instead, and leaves it there for up to a second. So workers keep off the caller's core.
+  void await_work() {
+    const auto posted = [&] { return unclaimed_ > 0; };
+    if (current_core() == callers_core_) away_from_core(callers_core_, [] {});
+    if (!poll(posted)) away_from_core(callers_core_, [&] { posted_.sleep_unless(posted); });
+  }
+
   [[noreturn]] static void* work(void* argument) {
     Pool& pool = *static_cast<Pool*>(argument);
     for (;;) {
-      pool.posted_.await([&] { return pool.unclaimed_ > 0; });
+      pool.await_work();
       while (const int part = pool.claim()) {
         // Rounding and flushing to zero must not depend on which thread took a part.
         std::fesetenv(&pool.environment_);
@@ -98,6 +114,7 @@ class Pool {
   int workers_ = 0;
   const FunctionRef<int>* body_ = nullptr;
   std::fenv_t environment_{};
+  std::atomic<int> callers_core_ = -1;
   std::atomic<int> unclaimed_ = 0;
   std::atomic<int> unfinished_ = 0;
   Signal posted_;

@@ -13,7 +13,8 @@ void add_dot_products(Index n, const T* a, Index row_stride, const T* x, T* sums
   Vec<T, Lanes> partial[Rows] = {};
   for (Index j = 0; j < whole; j += Lanes) {
     const Vec<T, Lanes> factor = load<Lanes>(x + j);
-    unrolled<Rows>([&]<int Row>() { partial[Row] += factor * load<Lanes>(a + Row * row_stride + j); });
+    unrolled<Rows>(
+        [&]<int Row>() { partial[Row] += factor * load<Lanes>(a + Row * row_stride + j); });
   }
   T totals[Rows];
   unrolled<Rows>([&]<int Row>() { totals[Row] = sum_of_lanes<T, Lanes>(partial[Row]); });
@@ -27,9 +28,10 @@ template <int Lanes, int Columns, class T>
 void add_columns(Index m, const T* a, Index column_stride, const T* x, T* sums) {
   T factors[Columns];
   unrolled<Columns>([&]<int J>() { factors[J] = x[J]; });
-  sweep<Lanes>(0, m, [&]<int Width>(Index i) {
+  sweep<Lanes>(m, [&]<int Width>(Index i) {
     Vec<T, Width> total = load<Width>(sums + i);
-    unrolled<Columns>([&]<int J>() { total += factors[J] * load<Width>(a + J * column_stride + i); });
+    unrolled<Columns>(
+        [&]<int J>() { total += factors[J] * load<Width>(a + J * column_stride + i); });
     store(sums + i, total);
   });
 }
@@ -38,11 +40,11 @@ template <int Lanes, class T>
 [[gnu::flatten]] void accumulate(Index m, Index n, Matrix<const T> a, const T* x, T* sums) {
   constexpr int kLines = 8;
   if (a.column_stride == 1 && (n > 1 || a.row_stride != 1)) {
-    sweep<kLines>(0, m, [&]<int Rows>(Index i) {
+    sweep<kLines>(m, [&]<int Rows>(Index i) {
       add_dot_products<Lanes, Rows>(n, a.data + i * a.row_stride, a.row_stride, x, sums + i);
     });
   } else {
-    sweep<kLines>(0, n, [&]<int Columns>(Index j) {
+    sweep<kLines>(n, [&]<int Columns>(Index j) {
       add_columns<Lanes, Columns>(m, a.data + j * a.column_stride, a.column_stride, x + j, sums);
     });
   }

@@ -58,75 +58,113 @@ void transpose_tile(const T* from, Index from_column, T* to, Index to_row, Put p
   }
 }
 
-template <class T, class Put>
-[[gnu::noinline]] void copy_singly(Box box, Strided<const T> from, Strided<T> to, Put put) {
-  for (Index plane = 0; plane < box.planes; ++plane) {
-    for (Index row = 0; row < box.rows; ++row) {
-      const T* source = row_of(from, plane, row);
-      T* target = row_of(to, plane, row);
-      for (Index i = 0; i < box.columns; ++i) {
-        put(target + i * to.steps.column, source[i * from.steps.column]);
-      }
-    }
-  }
-}
-
-template <int Lanes, class T, class Put>
-[[gnu::noinline, gnu::flatten]] void transpose(Box box, Strided<const T> from, Strided<T> to,
-                                               Put put) {
-  const Index tiled = box.rows - box.rows % kSquare<T>;
-  for (Index plane = 0; plane < box.planes; ++plane) {
-    sweep<Lanes>(0, box.columns, [&]<int Width>(Index column) {
-      for (Index row = 0; row < tiled; row += kSquare<T>) {
-        transpose_tile<Width>(row_of(from, plane, row) + column * from.steps.column,
-                              from.steps.column, row_of(to, plane, row) + column, to.steps.row, put);
-      }
-    });
-  }
-  if (tiled == box.rows) return;
-  copy_singly<T>({box.planes, box.rows - tiled, box.columns}, {row_of(from, 0, tiled), from.steps},
-                 {row_of(to, 0, tiled), to.steps}, put);
-}
-
-template <int Lanes, int FromStep, class T, class Put>
-[[gnu::noinline, gnu::flatten]] void copy_rows(Box box, Strided<const T> from, Strided<T> to,
-                                               Put put) {
-  sweep<Lanes>(box, [=]<int Width>(Index plane, Index row, Index column) {
-    const T* source = row_of(from, plane, row) + column * FromStep;
-    T* target = row_of(to, plane, row) + column;
-    if constexpr (FromStep == 0) put(target, broadcast<Width>(*source));
-    if constexpr (FromStep == 1) put(target, load<Width>(source));
-    if constexpr (FromStep == 2) put(target, load_alternate<Width>(source));
-  });
-}
-
-template <int Lanes, class T, class Put>
-void copy_by_layout(Box box, Strided<const T> from, Strided<T> to, Put put) {
-  if (to.steps.column != 1) return copy_singly(box, from, to, put);
-  if (from.steps.column == 1) return copy_rows<Lanes, 1>(box, from, to, put);
-  if (from.steps.column == 0) return copy_rows<Lanes, 0>(box, from, to, put);
-  if (from.steps.row == 1 && box.rows >= kSquare<T>) return transpose<Lanes>(box, from, to, put);
-  if (from.steps.column == 2) return copy_rows<Lanes, 2>(box, from, to, put);
-  copy_singly(box, from, to, put);
-}
-
-struct CopyAxis {
+struct MoveAxis {
   Index size;
   Index from;
   Index to;
 };
 
-inline void exchange(CopyAxis& a, CopyAxis& b) {
-  const CopyAxis first = a;
+template <class T>
+struct Move {
+  const T* from;
+  T* to;
+  MoveAxis planes;
+  MoveAxis rows;
+  MoveAxis columns;
+
+  const T* source(Index plane, Index row) const {
+    return from + plane * planes.from + row * rows.from;
+  }
+  T* target(Index plane, Index row) const { return to + plane * planes.to + row * rows.to; }
+};
+
+template <class T, class Put>
+[[gnu::noinline]] void copy_singly(const Move<T>& move, Index first_row, Put put) {
+  const MoveAxis columns = move.columns;
+  for (Index plane = 0; plane < move.planes.size; ++plane) {
+    for (Index row = first_row; row < move.rows.size; ++row) {
+      const T* source = move.source(plane, row);
+      T* target = move.target(plane, row);
+      for (Index i = 0; i < columns.size; ++i)
+        put(target + i * columns.to, source[i * columns.from]);
+    }
+  }
+}
+
+// The loops work on a copy of their Move, which no store can alias.
+template <int Lanes, class T, class Put>
+[[gnu::noinline, gnu::flatten]] void transpose(const Move<T>& given, Put put) {
+  const Move<T> move = given;
+  const Index tiled = move.rows.size - move.rows.size % kSquare<T>;
+  for (Index plane = 0; plane < move.planes.size; ++plane) {
+    sweep<Lanes>(move.columns.size, [&]<int Width>(Index column) {
+      const T* source = move.source(plane, 0) + column * move.columns.from;
+      T* target = move.target(plane, 0) + column;
+      for (Index row = 0; row < tiled; row += kSquare<T>) {
+        transpose_tile<Width>(source + row, move.columns.from, target + row * move.rows.to,
+                              move.rows.to, put);
+      }
+    });
+  }
+  if (tiled < move.rows.size) copy_singly(given, tiled, put);
+}
+
+template <int Lanes, int FromStep, class T, class Put>
+[[gnu::noinline, gnu::flatten]] void copy_rows(const Move<T>& given, Put put) {
+  const Move<T> move = given;
+  const auto copy_vectors = [put]<int Width>(const T* source, T* target) {
+    constexpr int kEach = Width < Lanes ? Width : Lanes;
+    unrolled<Width / kEach>([&]<int I>() {
+      put(target + Index{I} * kEach,
+          load_every<kEach, FromStep>(source + Index{I} * kEach * FromStep));
+    });
+  };
+  if (move.columns.size >= Index{4} * Lanes) {
+    for (Index plane = 0; plane < move.planes.size; ++plane) {
+      for (Index row = 0; row < move.rows.size; ++row) {
+        const T* source = move.source(plane, row);
+        T* target = move.target(plane, row);
+        sweep<2 * Lanes>(move.columns.size, [&]<int Width>(Index i) {
+          copy_vectors.template operator()<Width>(source + i * FromStep, target + i);
+        });
+      }
+    }
+    return;
+  }
+  // Short rows would spend their time choosing widths, so each width takes all the rows in turn.
+  sweep<2 * Lanes>(move.columns.size, [&]<int Width>(Index i) {
+    for (Index plane = 0; plane < move.planes.size; ++plane) {
+      const T* source = move.source(plane, 0) + i * FromStep;
+      T* target = move.target(plane, 0) + i;
+      for (Index left = move.rows.size; left > 0;
+           --left, source += move.rows.from, target += move.rows.to) {
+        copy_vectors.template operator()<Width>(source, target);
+      }
+    }
+  });
+}
+
+template <int Lanes, class T, class Put>
+void copy_by_layout(const Move<T>& move, Put put) {
+  if (move.columns.to != 1) return copy_singly(move, 0, put);
+  if (move.columns.from == 1) return copy_rows<Lanes, 1>(move, put);
+  if (move.columns.from == 0) return copy_rows<Lanes, 0>(move, put);
+  if (move.rows.from == 1 && move.rows.size >= kSquare<T>) return transpose<Lanes>(move, put);
+  if (move.columns.from == 2) return copy_rows<Lanes, 2>(move, put);
+  copy_singly(move, 0, put);
+}
+
+inline void exchange(MoveAxis& a, MoveAxis& b) {
+  const MoveAxis first = a;
   a = b;
   b = first;
 }
 
 template <int Lanes, class T>
-void copy(Box box, Strided<const T> from, Strided<T> to, Blend<T> blend) {
-  CopyAxis planes{box.planes, from.steps.plane, to.steps.plane};
-  CopyAxis rows{box.rows, from.steps.row, to.steps.row};
-  CopyAxis columns{box.columns, from.steps.column, to.steps.column};
+void copy(const Box& box, const Strided<const T>& from, const Strided<T>& to, Blend<T> blend) {
+  MoveAxis planes{box.planes, from.steps.plane, to.steps.plane};
+  MoveAxis rows{box.rows, from.steps.row, to.steps.row};
+  MoveAxis columns{box.columns, from.steps.column, to.steps.column};
   // Columns are to run along the target's adjacent elements, and rows along the source's.
   if (rows.size > 1 && (rows.to == 1 || columns.size == 1)) exchange(rows, columns);
   if (planes.size > 1 && (planes.to == 1 || columns.size == 1)) exchange(planes, columns);
@@ -136,16 +174,13 @@ void copy(Box box, Strided<const T> from, Strided<T> to, Blend<T> blend) {
     rows = planes;
     planes.size = 1;
   }
-  box = {planes.size, rows.size, columns.size};
-  from.steps = {planes.from, rows.from, columns.from};
-  to.steps = {planes.to, rows.to, columns.to};
+  const Move<T> move{from.data, to.data, planes, rows, columns};
 
   if (blend.beta == 0) {
-    copy_by_layout<Lanes>(box, from, to, [alpha = blend.alpha](T* target, auto value) {
-      store(target, alpha * value);
-    });
+    copy_by_layout<Lanes>(
+        move, [alpha = blend.alpha](T* target, auto value) { store(target, alpha * value); });
   } else {
-    copy_by_layout<Lanes>(box, from, to, [blend](T* target, auto value) {
+    copy_by_layout<Lanes>(move, [blend](T* target, auto value) {
       store(target, blend.alpha * value + blend.beta * load<sizeof value / sizeof(T)>(target));
     });
   }

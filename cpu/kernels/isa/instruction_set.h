@@ -15,7 +15,7 @@ struct Shape {
   int vector_bytes;
   // The tile's sums, one row of b and one element of a must fit the registers.
   int tile_vectors;
-  // About half of the smallest L2 cache that comes with the instruction set.
+  // About half of an L2 cache that is typical of the instruction set.
   Index cached_kib;
 };
 

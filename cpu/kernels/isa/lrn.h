@@ -52,12 +52,12 @@ class SlidingSums {
 template <int Lanes, class T, class Body>
 void for_each_scale(const Lrn& lrn, Index channels, const T* x, T* scratch, Body body) {
   const SlidingSums<T> squares(scratch, channels, lrn.size, (lrn.size - 1) / 2);
-  sweep<Lanes>(0, channels, [&]<int Width>(Index i) {
+  sweep<Lanes>(channels, [&]<int Width>(Index i) {
     store(squares.channel(i), load<Width>(x + i) * load<Width>(x + i));
   });
   const auto weight = static_cast<T>(lrn.alpha / static_cast<double>(lrn.size));
   const auto k = static_cast<T>(lrn.k);
-  sweep<Lanes>(0, channels, [&]<int Width>(Index i) {
+  sweep<Lanes>(channels, [&]<int Width>(Index i) {
     body.template operator()<Width>(i, k + weight * squares.template around<Width>(i));
   });
 }

@@ -6,6 +6,22 @@
 namespace ferrule::cpu::kernels {
 namespace {
 
+template <class T>
+T* row_of(Strided<T> array, Index plane, Index row) {
+  return array.data + plane * array.steps.plane + row * array.steps.row;
+}
+
+// Calls body.operator()<Width>(plane, row, column). Rows are short, so each width takes them all.
+template <int Lanes, class Body>
+void for_each_window(Box outputs, Body body) {
+  for (Index plane = 0; plane < outputs.planes; ++plane) {
+    sweep<Lanes>(outputs.columns, [&]<int Width>(Index column) {
+      for (Index row = 0; row < outputs.rows; ++row)
+        body.template operator()<Width>(plane, row, column);
+    });
+  }
+}
+
 // Elements 0, 2, 4... (Side 0) or 1, 3, 5... (Side 1) of Lanes pairs.
 template <int Lanes, int Side, class T>
 Vec<T, Lanes> load_side(const T* pairs) {
@@ -61,8 +77,9 @@ struct Windows {
 
 template <int Lanes, bool PropagateNan, class T>
 [[gnu::flatten]] void pool_windows(Box outputs, Strided<const T> x, Strided<T> y, Blend<T> blend) {
-  sweep<Lanes>(outputs, [=]<int Width>(Index plane, Index row, Index column) {
-    const Windows<T, Width, PropagateNan> windows(row_of(x, plane, 2 * row) + 2 * column, x.steps.row);
+  for_each_window<Lanes>(outputs, [=]<int Width>(Index plane, Index row, Index column) {
+    const Windows<T, Width, PropagateNan> windows(row_of(x, plane, 2 * row) + 2 * column,
+                                                  x.steps.row);
     store(row_of(y, plane, row) + column, windows.maximum, blend);
   });
 }
@@ -70,8 +87,9 @@ template <int Lanes, bool PropagateNan, class T>
 template <int Lanes, bool PropagateNan, class T>
 [[gnu::flatten]] void route_gradients(Box outputs, Strided<const T> x, Strided<const T> dy,
                                       Strided<T> dx, Blend<T> blend) {
-  sweep<Lanes>(outputs, [=]<int Width>(Index plane, Index row, Index column) {
-    const Windows<T, Width, PropagateNan> windows(row_of(x, plane, 2 * row) + 2 * column, x.steps.row);
+  for_each_window<Lanes>(outputs, [=]<int Width>(Index plane, Index row, Index column) {
+    const Windows<T, Width, PropagateNan> windows(row_of(x, plane, 2 * row) + 2 * column,
+                                                  x.steps.row);
     Vec<T, Width> gradient = load<Width>(row_of(dy, plane, row) + column);
     unrolled<2>([&]<int Line>() {
       const Vec<T, Width> left = windows.claim(windows.cells[2 * Line], gradient);

@@ -7,7 +7,7 @@ namespace {
 
 template <int Lanes, class T>
 [[gnu::flatten]] void relu(Index count, bool propagate_nan, const T* x, T* y, Blend<T> blend) {
-  sweep<Lanes>(0, count, [&]<int Width>(Index i) {
+  sweep<Lanes>(count, [&]<int Width>(Index i) {
     const Vec<T, Width> value = load<Width>(x + i);
     const Vec<T, Width> zero{};
     // A NaN fails either comparison.
@@ -19,7 +19,7 @@ template <int Lanes, class T>
 
 template <int Lanes, class T>
 [[gnu::flatten]] void relu_backward(Index count, const T* x, const T* dy, T* dx, Blend<T> blend) {
-  sweep<Lanes>(0, count, [&]<int Width>(Index i) {
+  sweep<Lanes>(count, [&]<int Width>(Index i) {
     const Vec<T, Width> zero{};
     store(dx + i, load<Width>(x + i) > zero ? load<Width>(dy + i) : zero, blend);
   });

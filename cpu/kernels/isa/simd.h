@@ -36,40 +36,21 @@ template <int Count, class Body>
   }(Indices<Count>{});
 }
 
-// Covers `begin` up to `end` with body.operator()<Width>(i): whole vectors, then ever narrower
-// ones, so that nothing past the end is touched.
-template <int Lanes, class Body>
-[[gnu::always_inline]] inline void sweep(Index begin, Index end, Body body) {
-  for (; begin + Lanes <= end; begin += Lanes) body.template operator()<Lanes>(begin);
-  if constexpr (Lanes > 1) {
-    if (begin < end) sweep<Lanes / 2>(begin, end, body);
+template <int Width, class Body>
+[[gnu::always_inline]] inline void sweep_tail(Index begin, Index count, Body& body) {
+  if constexpr (Width > 0) {
+    if ((count & Width) != 0) body.template operator()<Width>(begin);
+    sweep_tail<Width / 2>(begin + (count & Width), count, body);
   }
 }
 
-// The same for every row of a box, with body.operator()<Width>(plane, row, column).
+// Covers `count` elements with body.operator()<Width>(i): whole vectors, then ever narrower ones,
+// so that nothing past the end is touched.
 template <int Lanes, class Body>
-[[gnu::always_inline]] inline void sweep(Box box, Body body) {
-  for (Index plane = 0; plane < box.planes; ++plane) {
-    if (box.columns < Index{4} * Lanes) {
-      // Short rows would spend their time choosing widths.
-      sweep<Lanes>(0, box.columns, [&]<int Width>(Index column) {
-        for (Index row = 0; row < box.rows; ++row) {
-          body.template operator()<Width>(plane, row, column);
-        }
-      });
-      continue;
-    }
-    for (Index row = 0; row < box.rows; ++row) {
-      sweep<Lanes>(0, box.columns, [&]<int Width>(Index column) {
-        body.template operator()<Width>(plane, row, column);
-      });
-    }
-  }
-}
-
-template <class T>
-T* row_of(Strided<T> array, Index plane, Index row) {
-  return array.data + plane * array.steps.plane + row * array.steps.row;
+[[gnu::always_inline]] inline void sweep(Index count, Body body) {
+  const Index whole = count & -Index{Lanes};
+  for (Index i = 0; i < whole; i += Lanes) body.template operator()<Lanes>(i);
+  if (whole < count) sweep_tail<Lanes / 2>(whole, count, body);
 }
 
 template <int Lanes, class T>
@@ -106,12 +87,15 @@ auto shuffle(V a, V b) {
   }(Indices<Lanes>{});
 }
 
-// Elements 0, 2, 4... It does not touch the element after the last of them.
-template <int Lanes, class T>
-Vec<T, Lanes> load_alternate(const T* from) {
-  if constexpr (Lanes == 1) {
-    return *from;
+// Elements 0, Step, 2 * Step... It touches none after the last of them.
+template <int Lanes, int Step, class T>
+Vec<T, Lanes> load_every(const T* from) {
+  if constexpr (Step == 0) {
+    return broadcast<Lanes>(*from);
+  } else if constexpr (Step == 1 || Lanes == 1) {
+    return load<Lanes>(from);
   } else {
+    static_assert(Step == 2);
     return shuffle<Lanes, [](int i) { return 2 * i + (2 * i < Lanes ? 0 : 1); }>(
         load<Lanes>(from), load<Lanes>(from + Lanes - 1));
   }

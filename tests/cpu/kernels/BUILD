@@ -13,7 +13,7 @@ ferrule_library(
         "-U_FORTIFY_SOURCE",
         "-Wno-psabi",
         # The guard pages catch its stray accesses, at a fraction of the cost.
-        "-fno-sanitize=all",
+        "-fno-sanitize=address,thread,null,alignment,pointer-overflow",
     ],
     deps = [
         "//cpu/kernels:primitives",
