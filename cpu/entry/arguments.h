@@ -13,11 +13,6 @@
 // What the three libraries do alike with their arguments.
 namespace ferrule::cpu::entry {
 
-// A case of a switch that gives an enumerator's name.
-#define FERRULE_NAME_CASE(enumerator) \
-  case enumerator:                    \
-    return #enumerator
-
 inline StreamId id_of(cudaStream_t stream) { return std::bit_cast<StreamId>(stream); }
 inline cudaStream_t handle_of(StreamId stream) { return std::bit_cast<cudaStream_t>(stream); }
 

@@ -97,13 +97,14 @@ template <std::size_t kSize>
 void read_array(std::array<Index, kSize>& values, const int* array, int count, Index least,
                 const char* name) {
   values = {};
+  if (count == 0) return;
   std::copy_n(&non_null(array, name), count, values.begin());
   const std::span<const Index> given = std::span(values).first(count);
   require(std::ranges::all_of(given, [&](Index value) { return value >= least; }), name, " is ",
           given, ", but each must be at least ", least);
 }
 
-// The getters pass over the outputs that the caller has no use for.
+// Where NVIDIA's getters would crash on a null output, ours pass over it.
 template <class T, class Value>
 void write_if_wanted(T* output, Value value) {
   if (output != nullptr) *output = static_cast<T>(value);

@@ -23,7 +23,7 @@ Shape swept(const Sweep& sweep, const char* name, const SpatialArray& window, co
 }
 
 void write_dims(const Shape& shape, int count, int* dims) {
-  require(count == shape.rank(), count, " dims are asked for, but the output has ", shape.rank());
+  require(count <= shape.rank(), count, " dims are asked for, but the output has ", shape.rank());
   write_if_wanted(&non_null(dims, "the array for the output's dims"), shape.dims(), count);
 }
 
@@ -39,9 +39,12 @@ Shape output_of(cudnnConvolutionDescriptor_t convolution, cudnnTensorDescriptor_
                             shape_of(x, "inputTensorDesc"), shape_of(w, "filterDesc"));
 }
 
-Shape output_of(cudnnPoolingDescriptor_t pooling, cudnnTensorDescriptor_t x) {
-  return pooling_output(PoolingDescriptors::get(pooling, "poolingDesc"),
-                        shape_of(x, "inputTensorDesc"));
+// Unlike a convolution, a pooling does not give just the first few of its output's dims.
+Shape output_of(cudnnPoolingDescriptor_t pooling, cudnnTensorDescriptor_t x, int count) {
+  const Shape y = pooling_output(PoolingDescriptors::get(pooling, "poolingDesc"),
+                                 shape_of(x, "inputTensorDesc"));
+  require(count >= y.rank(), count, " dims are asked for, but the output has ", y.rank());
+  return y;
 }
 
 }  // namespace
@@ -108,11 +111,10 @@ void cudnnGetConvolutionNdDescriptor(cudnnConvolutionDescriptor_t convDesc,
                                      cudnnDataType_t* computeType) {
   const ConvolutionDescriptor& convolution = ConvolutionDescriptors::get(convDesc, "convDesc");
   require_rank(arrayLengthRequested, 0, kMaxSpatialRank, "arrayLengthRequested");
-  const int count = std::min(arrayLengthRequested, convolution.rank);
   write_if_wanted(arrayLength, convolution.rank);
-  write_if_wanted(padA, convolution.padding, count);
-  write_if_wanted(strideA, convolution.stride, count);
-  write_if_wanted(dilationA, convolution.dilation, count);
+  write_if_wanted(padA, convolution.padding, arrayLengthRequested);
+  write_if_wanted(strideA, convolution.stride, arrayLengthRequested);
+  write_if_wanted(dilationA, convolution.dilation, arrayLengthRequested);
   write_if_wanted(mode, convolution.mode);
   write_if_wanted(computeType, convolution.compute_type);
 }
@@ -188,26 +190,25 @@ void cudnnGetPoolingNdDescriptor(cudnnPoolingDescriptor_t poolingDesc, int nbDim
                                  cudnnPoolingMode_t* mode, cudnnNanPropagation_t* maxpoolingNanOpt,
                                  int* nbDims, int* windowDimA, int* paddingA, int* strideA) {
   const PoolingDescriptor& pooling = PoolingDescriptors::get(poolingDesc, "poolingDesc");
-  require_at_least(nbDimsRequested, 0, "nbDimsRequested");
-  const int count = std::min(nbDimsRequested, pooling.rank);
+  require_rank(std::max(nbDimsRequested, 0), 0, kMaxSpatialRank, "nbDimsRequested");
   write_if_wanted(mode, pooling.mode);
   write_if_wanted(maxpoolingNanOpt, pooling.nan);
   write_if_wanted(nbDims, pooling.rank);
-  write_if_wanted(windowDimA, pooling.window, count);
-  write_if_wanted(paddingA, pooling.padding, count);
-  write_if_wanted(strideA, pooling.stride, count);
+  write_if_wanted(windowDimA, pooling.window, nbDimsRequested);
+  write_if_wanted(paddingA, pooling.padding, nbDimsRequested);
+  write_if_wanted(strideA, pooling.stride, nbDimsRequested);
 }
 
 void cudnnGetPooling2dForwardOutputDim(cudnnPoolingDescriptor_t poolingDesc,
                                        cudnnTensorDescriptor_t inputTensorDesc, int* n, int* c,
                                        int* h, int* w) {
-  write_dims(output_of(poolingDesc, inputTensorDesc), {n, c, h, w});
+  write_dims(output_of(poolingDesc, inputTensorDesc, 4), {n, c, h, w});
 }
 
 void cudnnGetPoolingNdForwardOutputDim(cudnnPoolingDescriptor_t poolingDesc,
                                        cudnnTensorDescriptor_t inputTensorDesc, int nbDims,
                                        int* outputTensorDimA) {
-  write_dims(output_of(poolingDesc, inputTensorDesc), nbDims, outputTensorDimA);
+  write_dims(output_of(poolingDesc, inputTensorDesc, nbDims), nbDims, outputTensorDimA);
 }
 
 void cudnnCreateActivationDescriptor(cudnnActivationDescriptor_t* activationDesc) {

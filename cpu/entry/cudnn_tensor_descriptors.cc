@@ -151,7 +151,10 @@ void cudnnGetTensor4dDescriptor(cudnnTensorDescriptor_t tensorDesc, cudnnDataTyp
   const TensorDescriptor& tensor = TensorDescriptors::get(tensorDesc, "tensorDesc");
   const std::array dims{n, c, h, w};
   const std::array strides{nStride, cStride, hStride, wStride};
-  write_if_wanted(dataType, tensor.type);
+  const auto given = [](const int* output) { return output != nullptr; };
+  require(std::ranges::all_of(dims, given) && std::ranges::all_of(strides, given),
+          "an output for a dim or a stride is null");
+  non_null(dataType, "dataType") = tensor.type;
   for (std::size_t axis = 0; axis < dims.size(); ++axis) {
     write_if_wanted(dims[axis], tensor.layout.dims[axis]);
     write_if_wanted(strides[axis], tensor.layout.strides[axis]);
@@ -161,10 +164,9 @@ void cudnnGetTensor4dDescriptor(cudnnTensorDescriptor_t tensorDesc, cudnnDataTyp
 void cudnnGetTensorNdDescriptor(cudnnTensorDescriptor_t tensorDesc, int nbDimsRequested,
                                 cudnnDataType_t* dataType, int* nbDims, int* dimA, int* strideA) {
   const TensorDescriptor& tensor = TensorDescriptors::get(tensorDesc, "tensorDesc");
-  require_at_least(nbDimsRequested, 1, "nbDimsRequested");
   const int count = std::min(nbDimsRequested, tensor.layout.rank);
+  non_null(nbDims, "nbDims") = tensor.layout.rank;
   write_if_wanted(dataType, tensor.type);
-  write_if_wanted(nbDims, tensor.layout.rank);
   write_if_wanted(dimA, tensor.layout.dims, count);
   write_if_wanted(strideA, tensor.layout.strides, count);
 }
@@ -191,6 +193,7 @@ void cudnnSetFilterNdDescriptor(cudnnFilterDescriptor_t filterDesc, cudnnDataTyp
   FilterDescriptor& filter = FilterDescriptors::get(filterDesc, "filterDesc");
   Layout layout = read_dims(filterDimA, nbDims, 3, "dims");
   const Index count = pack(layout, format, channels_per_element(format, dataType));
+  require(dataType != CUDNN_DATA_INT32, "a filter cannot be of CUDNN_DATA_INT32");
   const Index bytes = saturating_multiply_add(count, facts_of(dataType).bytes);
   filter = {{dataType, layout, static_cast<std::size_t>(bytes)}, format};
 }
@@ -199,11 +202,11 @@ void cudnnGetFilterNdDescriptor(cudnnFilterDescriptor_t filterDesc, int nbDimsRe
                                 cudnnDataType_t* dataType, cudnnTensorFormat_t* format, int* nbDims,
                                 int* filterDimA) {
   const FilterDescriptor& filter = FilterDescriptors::get(filterDesc, "filterDesc");
-  require_at_least(nbDimsRequested, 1, "nbDimsRequested");
+  require_rank(nbDimsRequested, 1, kMaxRank, "nbDimsRequested");
   write_if_wanted(dataType, filter.type);
   write_if_wanted(format, filter.format);
   write_if_wanted(nbDims, filter.layout.rank);
-  write_if_wanted(filterDimA, filter.layout.dims, std::min(nbDimsRequested, filter.layout.rank));
+  write_if_wanted(filterDimA, filter.layout.dims, nbDimsRequested);
 }
 
 void cudnnGetFilterSizeInBytes(cudnnFilterDescriptor_t filterDesc, size_t* size) {
