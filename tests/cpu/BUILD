@@ -1,0 +1,65 @@
+load("@rules_cc//cc:defs.bzl", "cc_test")
+load("//tools/bazel:cc.bzl", "ferrule_library", "ferrule_test")
+load("//tools/bazel:python.bzl", "python_test")
+load("//tools/bazel:version.bzl", "VERSION")
+
+ferrule_library(
+    name = "support",
+    testonly = True,
+    hdrs = ["support.h"],
+    deps = [
+        "//cpu",
+        "//tools/bazel:cuda_headers",
+    ],
+)
+
+ferrule_test(
+    name = "entry_points_test",
+    srcs = [
+        "cublas_test.cc",
+        "cudart_test.cc",
+        "cudnn_test.cc",
+    ],
+    deps = [":support"],
+)
+
+# It replaces operator new, as the sanitizers do.
+ferrule_test(
+    name = "allocation_test",
+    srcs = ["allocation_test.cc"],
+    tags = ["unsanitized"],
+    deps = [":support"],
+)
+
+ferrule_test(
+    name = "dropin_loading_test",
+    srcs = ["dropin_loading_test.cc"],
+    data = ["//cpu/dropin"],
+    linkopts = ["-ldl"],
+    local_defines = ['FERRULE_VERSION=\\"%s\\"' % VERSION],
+    deps = [":support"],
+)
+
+cc_test(
+    name = "dropin_program_test",
+    size = "small",
+    srcs = [
+        "dropin_program_test.c",
+        "//cpu/dropin",
+    ],
+    deps = ["//tools/bazel:cuda_headers"],
+)
+
+python_test(
+    name = "dropin_elf_test",
+    size = "small",
+    src = "dropin_elf_test.py",
+    data = [
+        "//cpu/dropin",
+        "//cublas:cublas.api",
+        "//cudnn:cudnn.api",
+        "//runtime:cudart.api",
+        "//tools/generator:description",
+    ],
+    tags = ["unsanitized"],
+)
