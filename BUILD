@@ -12,3 +12,15 @@ ferrule_library(
         "//runtime",
     ],
 )
+
+# ./bazelw run //:install -- PREFIX
+alias(
+    name = "install",
+    actual = "//tools/install",
+)
+
+exports_files([
+    "README.md",
+    "bazelw",
+    "ferrule.h",
+])

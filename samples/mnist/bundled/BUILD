@@ -48,3 +48,9 @@ filegroup(
     )
     for kind, files in FILES.items()
 ]
+
+filegroup(
+    name = "digits",
+    srcs = FILES["digits"],
+    visibility = USERS,
+)

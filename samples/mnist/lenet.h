@@ -1,0 +1,89 @@
+#pragma once
+
+#include <ferrule/ferrule.h>
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "samples/mnist/files/digit.h"
+#include "samples/mnist/files/weights.h"
+
+namespace mnist {
+
+// pixels -> conv1 -> pool -> conv2 -> pool -> ip1 -> ReLU -> LRN -> ip2 -> softmax
+class LeNet {
+ public:
+  LeNet(ferrule::Backend backend, const Weights& weights);
+
+  // Ten probabilities for each digit.
+  std::vector<float> predict(std::span<const Digit> digits);
+
+  // One step of gradient descent with momentum. Returns the mean loss before the step.
+  double learn(std::span<const Digit> digits, std::span<const std::uint8_t> labels, double rate);
+
+  [[nodiscard]] Weights weights() const;
+
+ private:
+  using Floats = ferrule::Buffer<float>;
+
+  struct Parameter {
+    Parameter(ferrule::Backend backend, const std::vector<float>& initial);
+    Floats value;
+    // A running sum of gradients, in which the older ones fade.
+    Floats velocity;
+  };
+
+  struct Layer {
+    Layer(ferrule::Backend backend, const LayerWeights& initial, ferrule::List<int> dims);
+    int outputs;
+    int inputs;
+    ferrule::FilterDescriptor filter_desc;
+    ferrule::TensorDescriptor bias_desc;
+    Parameter weights;
+    Parameter bias;
+  };
+
+  // What flows between two layers: values forward, and their gradients back.
+  struct Tensor {
+    Tensor(ferrule::Backend backend, ferrule::List<int> dims);
+    ferrule::TensorDescriptor desc;
+    Floats value;
+    Floats gradient;
+  };
+
+  struct Batch {
+    ferrule::Backend backend;
+    int size;
+    Tensor pixels{backend, {size, 1, 28, 28}};
+    Tensor conv1{backend, {size, 20, 24, 24}};
+    Tensor pool1{backend, {size, 20, 12, 12}};
+    Tensor conv2{backend, {size, 50, 8, 8}};
+    Tensor pool2{backend, {size, 50, 4, 4}};
+    Tensor ip1{backend, {size, 500, 1, 1}};
+    Tensor relu{backend, {size, 500, 1, 1}};
+    Tensor lrn{backend, {size, 500, 1, 1}};
+    Tensor ip2{backend, {size, 10, 1, 1}};
+    Tensor softmax{backend, {size, 10, 1, 1}};
+  };
+
+  void forward(Batch& t);
+  void convolve(const Layer& layer, const Tensor& x, Tensor& y);
+  void connect(const Layer& layer, const Tensor& x, Tensor& y);
+
+  void backward(Batch& t);
+  void convolve_backward(Layer& layer, const Tensor& y, const Tensor& x);
+  void connect_backward(Layer& layer, const Tensor& y, Tensor& x);
+
+  ferrule::Backend backend_;
+  ferrule::Cudnn dnn_;
+  ferrule::Cublas blas_;
+  ferrule::ConvolutionDescriptor convolution_;
+  ferrule::PoolingDescriptor pooling_;
+  ferrule::ActivationDescriptor relu_;
+  ferrule::LrnDescriptor lrn_;
+  Layer conv1_, conv2_, ip1_, ip2_;
+  Batch batch_;
+};
+
+}  // namespace mnist

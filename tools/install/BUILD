@@ -1,0 +1,35 @@
+load("//tools/bazel:cc.bzl", "ferrule_binary")
+load(":folder.bzl", "folder_writer")
+
+exports_files(["write_folder.sh"])
+
+SONAME = "libferrule.so.0"
+
+# Strings and exceptions cross its interface, so it shares the program's libstdc++.
+ferrule_binary(
+    name = SONAME,
+    additional_linker_inputs = ["libferrule.lds"],
+    linkopts = [
+        "-Wl,-soname," + SONAME,
+        "-Wl,--version-script,$(location libferrule.lds)",
+        # Back ends and their threads live until the process ends.
+        "-Wl,-z,nodelete",
+    ],
+    linkshared = True,
+    deps = ["//:ferrule"],
+)
+
+folder_writer(
+    name = "install",
+    files = {
+        ":" + SONAME: "lib",
+        "//:ferrule.h": "include/ferrule",
+        "//cpu/dropin": "lib/ferrule/dropin",
+        "//cublas:headers": "include/ferrule/cublas",
+        "//cudnn:headers": "include/ferrule/cudnn",
+        "//runtime:headers": "include/ferrule/runtime",
+        "//samples/mnist": "bin",
+    },
+    links = {"lib/libferrule.so": SONAME},
+    visibility = ["//:__subpackages__"],
+)
