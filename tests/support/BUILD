@@ -11,3 +11,17 @@ ferrule_library(
     hdrs = ["data.h"],
     deps = ["@ferrule_googletest//:gtest_main"],
 )
+
+ferrule_library(
+    name = "backends",
+    srcs = ["backends.cc"],
+    hdrs = ["backends.h"],
+    copts = [
+        "-O0",
+        "-U_FORTIFY_SOURCE",
+    ],
+    deps = [
+        "//:ferrule",
+        "@ferrule_googletest//:gtest_main",
+    ],
+)
