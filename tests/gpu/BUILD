@@ -1,0 +1,38 @@
+load("//tools/bazel:cc.bzl", "ferrule_binary")
+load("//tools/install:folder.bzl", "folder_writer")
+
+package(default_testonly = True)
+
+# Every test that runs on every back end. .ci/full checks that none is missing.
+ferrule_binary(
+    name = "ferrule-tests",
+    deps = [
+        "//tests/samples/mnist:lenet_test_cases",
+        "//tests/samples/quickstart:scores_test_cases",
+        "@ferrule_googletest//:gtest_main",
+    ],
+)
+
+genrule(
+    name = "cxx_runtime",
+    outs = [
+        "libgcc_s.so.1",
+        "libstdc++.so.6",
+    ],
+    cmd = "for out in $(OUTS); do $(STRIP) -o $$out $$($(CC) -print-file-name=$${out##*/}); done",
+    toolchains = ["@bazel_tools//tools/cpp:current_cc_toolchain"],
+)
+
+# ./bazelw run //tests/gpu:bundle -- DIR
+folder_writer(
+    name = "bundle",
+    files = {
+        "run.sh": ".",
+        ":cxx_runtime": "lib",
+        ":ferrule-tests": "bin",
+        "//samples/mnist": "bin",
+        "//samples/mnist/bundled:digits": "digits",
+        "@ferrule_googletest//:libraries": "lib",
+    },
+    visibility = ["//tests/install:__pkg__"],
+)
