@@ -181,7 +181,7 @@ void copy(const Box& box, const Strided<const T>& from, const Strided<T>& to, Bl
         move, [alpha = blend.alpha](T* target, auto value) { store(target, alpha * value); });
   } else {
     copy_by_layout<Lanes>(move, [blend](T* target, auto value) {
-      store(target, blend.alpha * value + blend.beta * load<sizeof value / sizeof(T)>(target));
+      store(target, blend.alpha * value + blend.beta * load<kLanesOf<T, decltype(value)>>(target));
     });
   }
 }

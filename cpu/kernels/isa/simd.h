@@ -25,6 +25,9 @@ struct VecOf<T, 1> {
 template <class T, int Lanes>
 using Vec = typename VecOf<T, Lanes>::Type;
 
+template <class T, class V>
+constexpr int kLanesOf = sizeof(V) / sizeof(T);  // NOLINT(bugprone-sizeof-expression): V may be T.
+
 template <int Count>
 using Indices = std::make_integer_sequence<int, Count>;
 
@@ -69,7 +72,7 @@ template <class T, class V>
 void store(T* to, V value, Blend<T> blend) {
   value *= blend.alpha;
   // With beta 0, the output may hold NaNs, so it must not be read.
-  if (blend.beta != 0) value += blend.beta * load<sizeof(V) / sizeof(T)>(to);
+  if (blend.beta != 0) value += blend.beta * load<kLanesOf<T, V>>(to);
   store(to, value);
 }
 
