@@ -1,0 +1,6 @@
+{
+  global:
+    JNI_OnLoad;
+  local:
+    *;
+};

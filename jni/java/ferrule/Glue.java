@@ -1,0 +1,49 @@
+package ferrule;
+
+import java.nio.charset.StandardCharsets;
+
+/** What the generated classes need in order to call C++. */
+final class Glue {
+  private Glue() {}
+
+  /** Drops Java's share of an object. False if it had been dropped already. */
+  static native boolean release(long id);
+
+  static native boolean isLive(long id);
+
+  static native long liveObjects();
+
+  private static native void refuse(byte[] function, byte[] name, byte[] fault, byte[] expected);
+
+  /** Throws by way of C++, where all messages are laid out. */
+  static void refuse(String function, String name, String fault, String expected) {
+    NativeLibrary.load();
+    refuse(bytes(function), bytes(name), bytes(fault), bytes(expected));
+  }
+
+  static void requireNonNull(String function, String name, Object value) {
+    if (value == null) {
+      refuse(function, name, "is null", "an object");
+    }
+  }
+
+  /** Generics cannot tie a primitive array to {@code T}, so a call checks it. */
+  static void requireElement(
+      String function, String name, ElementType<?, ?> given, ElementType<?, ?> held) {
+    if (given != held) {
+      refuse(function, name, "has type " + given, held + ", like the view");
+    }
+  }
+
+  static long idOrZero(NativeObject object) {
+    return object == null ? 0 : object.id;
+  }
+
+  static byte[] bytes(String text) {
+    return text.getBytes(StandardCharsets.UTF_8);
+  }
+
+  static String text(byte[] bytes) {
+    return new String(bytes, StandardCharsets.UTF_8);
+  }
+}

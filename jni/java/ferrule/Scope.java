@@ -1,0 +1,58 @@
+package ferrule;
+
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Closes every {@link Resource} that this thread made while the scope was its innermost. */
+public final class Scope implements AutoCloseable {
+  private static final ThreadLocal<Scope> INNERMOST = new ThreadLocal<>();
+
+  private final Scope outer;
+  private final Map<Long, Resource> resources = new LinkedHashMap<>();
+
+  private Scope(Scope outer) {
+    this.outer = outer;
+  }
+
+  /** Opens a scope on this thread, inside any that is open there. */
+  public static Scope open() {
+    var scope = new Scope(INNERMOST.get());
+    INNERMOST.set(scope);
+    return scope;
+  }
+
+  /**
+   * Closes what is still open, newest first.
+   *
+   * @throws IllegalStateException unless this is the innermost open scope of this thread
+   */
+  @Override
+  public void close() {
+    if (INNERMOST.get() != this) {
+      throw new IllegalStateException(
+          "A scope is closed once, by the thread that opened it, after the scopes inside it.");
+    }
+    INNERMOST.set(outer);
+    newestFirst().forEach(Resource::release);
+  }
+
+  static Scope innermost() {
+    return INNERMOST.get();
+  }
+
+  synchronized void add(Resource resource) {
+    resources.put(resource.id, resource);
+  }
+
+  synchronized void remove(Resource resource) {
+    resources.remove(resource.id);
+  }
+
+  private synchronized Deque<Resource> newestFirst() {
+    Deque<Resource> reversed = new ArrayDeque<>();
+    resources.values().forEach(reversed::push);
+    return reversed;
+  }
+}

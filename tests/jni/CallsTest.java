@@ -1,0 +1,130 @@
+package tests;
+
+import ferrule.ActivationDescriptor;
+import ferrule.ActivationMode;
+import ferrule.Backend;
+import ferrule.Buffer;
+import ferrule.ConvolutionAlgorithm;
+import ferrule.ConvolutionDescriptor;
+import ferrule.ConvolutionOptions;
+import ferrule.Cublas;
+import ferrule.Cudnn;
+import ferrule.DataType;
+import ferrule.Event;
+import ferrule.EventOptions;
+import ferrule.F32;
+import ferrule.F64;
+import ferrule.Ferrule;
+import ferrule.FilterDescriptor;
+import ferrule.GemmOptions;
+import ferrule.MatrixOrder;
+import ferrule.Stream;
+import ferrule.StreamOptions;
+import ferrule.TensorDescriptor;
+import java.util.HashSet;
+import java.util.List;
+
+/** Each kind of parameter and result arrives as it was sent. */
+final class CallsTest {
+  public static void numbersEnumsAndListsMakeARoundTrip(Backend backend) {
+    var conv =
+        ConvolutionDescriptor.builder(backend)
+            .padding(1, 2)
+            .stride(3, 4)
+            .groups(5)
+            .computeType(DataType.F64)
+            .build();
+    Expect.equal(new int[] {1, 2}, conv.padding());
+    Expect.equal(new int[] {3, 4}, conv.stride());
+    Expect.equal(5, conv.groups());
+    Expect.equal(DataType.F64, conv.computeType());
+
+    var builder = ActivationDescriptor.builder(backend).mode(ActivationMode.ELU).coefficient(0.1);
+    Expect.equal(0.1, builder.build().coefficient());
+    Expect.equal(true, builder.build().propagatesNan());
+    Expect.equal(false, builder.propagateNan(false).build().propagatesNan());
+  }
+
+  public static void backEndsAreValues(Backend backend) {
+    var named = Backend.named(backend.name());
+    Expect.equal(backend, named);
+    Expect.equal(backend, new Cudnn(backend).backend());
+    var all = List.of(named, Backend.cpu(), Backend.reference(), Backend.cuda());
+    Expect.equal(3, new HashSet<>(all).size());
+  }
+
+  public static void freeFunctionsAreStaticMethods() {
+    Expect.equal(2L, Ferrule.sizeOf(DataType.BF16));
+    Expect.equal("bf16", Ferrule.nameOf(DataType.BF16));
+  }
+
+  public static void buffersKeepTheirElementType(Backend backend) {
+    Buffer<F64> buffer = Buffer.zeros(backend, F64.TYPE, 4);
+    buffer.subview(1, 2).copyFromHost(new double[] {0.1, 1e300});
+    Expect.equal(DataType.F64, buffer.type());
+    Expect.equal(new double[] {0, 0.1, 1e300, 0}, buffer.toHost(F64.TYPE));
+    var host = new double[4];
+    Expect.that(buffer.toHost(host) == host, "toHost returned another array");
+    Expect.equal(new float[0], Buffer.copyOf(backend, new float[0]).toHost(F32.TYPE));
+  }
+
+  public static void aViewServesAsAVector(Backend backend) {
+    var blas = new Cublas(backend);
+    var x = Buffer.copyOf(backend, new double[] {1, 2});
+    var y = Buffer.copyOf(backend, new double[] {10, 20, 30, 40});
+    blas.axpy(2, x, y.strided(2, 2));
+    Expect.equal(new double[] {12, 20, 34, 40}, y.toHost(F64.TYPE));
+    var product = Buffer.allocate(backend, F64.TYPE, 2);
+    blas.gemv(y.rowMajor(2, 2), x, product);
+    Expect.equal(new double[] {52, 114}, product.toHost(F64.TYPE));
+  }
+
+  public static void optionsOverrideTheDefaults(Backend backend) {
+    var blas = new Cublas(backend);
+    var a = Buffer.copyOf(backend, new float[] {1, 2}).rowMajor(1, 2);
+    var c = Buffer.copyOf(backend, new float[] {100});
+    Expect.equal(MatrixOrder.COLUMN_MAJOR, a.transposed().order());
+    blas.gemm(a, a.transposed(), c.rowMajor(1, 1), new GemmOptions().alpha(2).beta(3));
+    Expect.equal(new float[] {310}, c.toHost(F32.TYPE));
+    blas.gemm(a, a.transposed(), c.rowMajor(1, 1));
+    Expect.equal(new float[] {5}, c.toHost(F32.TYPE));
+  }
+
+  public static void structsCrossBothWays(Backend backend) {
+    var dnn = new Cudnn(backend);
+    var conv = ConvolutionDescriptor.builder(backend).build();
+    var desc = TensorDescriptor.builder(backend).dims(1, 1, 1, 2).build();
+    var wDesc = FilterDescriptor.builder(backend).dims(1, 1, 1, 1).build();
+    var x = Buffer.copyOf(backend, new float[] {1, 2});
+    var w = Buffer.copyOf(backend, new float[] {3});
+    var y = Buffer.copyOf(backend, new float[] {10, 20});
+    var options = new ConvolutionOptions().beta(1).algorithm(ConvolutionAlgorithm.IMPLICIT_GEMM);
+    Expect.equal(1L << 30, options.workspaceLimit());
+
+    var choice = dnn.chooseConvolutionForward(conv, desc, wDesc, desc, options);
+    Expect.equal(ConvolutionAlgorithm.IMPLICIT_GEMM, choice.algorithm());
+    var workspace = Buffer.allocate(backend, F32.TYPE, choice.workspaceBytes() + 1);
+    dnn.convolutionForward(conv, desc, x, wDesc, w, desc, y, options.workspace(workspace));
+    Expect.equal(new float[] {13, 26}, y.toHost(F32.TYPE));
+
+    workspace.close();
+    Expect.refused(
+        "options.workspace",
+        "has been closed",
+        () -> dnn.convolutionForward(conv, desc, x, wDesc, w, desc, y, options));
+  }
+
+  public static void workRunsOnAStream(Backend backend) {
+    var stream = new Stream(backend, new StreamOptions().nonBlocking(true));
+    var done = new Event(backend, new EventOptions().timing(false));
+    var blas = new Cublas(backend);
+    var x = Buffer.allocate(backend, F32.TYPE, 2);
+    blas.setStream(stream);
+    x.copyFromHost(new float[] {1, 2}, stream);
+    blas.scal(3, x);
+    done.record(stream);
+    done.synchronize();
+    Expect.equal(true, done.isDone());
+    Expect.equal(new float[] {3, 6}, x.toHost(F32.TYPE));
+  }
+}

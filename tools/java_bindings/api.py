@@ -1,0 +1,175 @@
+"""The part of the listing that gets a Java twin, as a tree of types."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from tools.api_listing.declaration import Declaration
+
+_CHECKED = "it belongs to the checked calls, which Java does not have"
+
+# What is public in C++ and unmarked, yet not generated, and why. Members go with their scope.
+NOT_GENERATED = {
+    "CallSite": "Java takes the location from its stack",
+    "Element": "ElementType is written by hand",
+    "kDataTypeOf": "ElementType is written by hand",
+    "Error": "FerruleException is written by hand",
+    "List": "Java has arrays and varargs",
+    "operator<<": "Java prints with toString()",
+    "Owned": "Java has no raw handles, so its subclasses extend Owner",
+    "cublas": _CHECKED,
+    "cudart": _CHECKED,
+    "cudnn": _CHECKED,
+    "Handle": _CHECKED,
+    "HandleTraits": _CHECKED,
+    "MemoryKind": _CHECKED,
+    "Pointer": _CHECKED,
+    "Region": _CHECKED,
+    "Result": _CHECKED,
+    "Scalar": _CHECKED,
+    "Status": _CHECKED,
+}
+
+# Resource.java has these. C++'s close() would take the object from a call on another thread.
+LIFETIME_METHODS = ("close", "is_open")
+
+ELEMENT_TEMPLATE = "template<Element T>"
+
+# The Java class whose static methods are the free functions.
+FREE_FUNCTIONS = "Ferrule"
+
+
+class Unbindable(Exception):
+    def __init__(self, declaration: Declaration, reason: str) -> None:
+        super().__init__(
+            f"cannot bind ferrule::{declaration.signature} to Java: {reason}.\n"
+            "Change it, mark it FERRULE_CPP_ONLY, or teach tools/java_bindings how it crosses."
+        )
+
+
+def camel_case(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.capitalize() for word in rest)
+
+
+def template_name(spelling: str) -> str:
+    return spelling.partition("<")[0]
+
+
+@dataclass(eq=False)
+class Type:
+    """A class, a struct or an enum."""
+
+    declaration: Declaration
+    members: list[Declaration] = field(default_factory=list)
+    nested: list[Type] = field(default_factory=list)
+    base: Type | None = None
+    subclasses: list[Type] = field(default_factory=list)
+    # Whether it is AutoCloseable.
+    is_resource: bool = False
+
+    @property
+    def kind(self) -> str:
+        return self.declaration.kind
+
+    @property
+    def name(self) -> str:
+        return self.declaration.name
+
+    @property
+    def java(self) -> str:
+        return self.name.replace("::", ".")
+
+    @property
+    def is_generic(self) -> bool:
+        return ELEMENT_TEMPLATE in self.declaration.traits
+
+    @property
+    def cpp(self) -> str:
+        return f"{self.name}<T>" if self.is_generic else self.name
+
+
+class Api:
+    def __init__(self, listing: list[Declaration]) -> None:
+        self.free_functions = Type(
+            Declaration("namespace", FREE_FUNCTIONS, comment="The functions of no class.")
+        )
+        self.types: dict[str, Type] = {}
+        self._listed = {declaration.name: declaration for declaration in listing}
+        for declaration in _generated(listing):
+            self._add(declaration)
+        for derived in self.types.values():
+            self._link_base(derived)
+        self._find_resources()
+
+    def top_level(self) -> list[Type]:
+        types = [type_ for type_ in self.types.values() if not type_.declaration.scope]
+        return types + ([self.free_functions] if self.free_functions.members else [])
+
+    def find(self, spelling: str, scope: str) -> Type | None:
+        """Looks a name up as C++ does, from the innermost scope outwards."""
+        name = spelling.removesuffix("<T>")
+        while scope and f"{scope}::{name}" not in self.types:
+            scope = scope.rpartition("::")[0]
+        return self.types.get(f"{scope}::{name}" if scope else name)
+
+    def _add(self, declaration: Declaration) -> None:
+        parent = self.types.get(declaration.scope) if declaration.scope else self.free_functions
+        if parent is None:
+            raise Unbindable(declaration, f"{declaration.scope} has no Java twin")
+        is_type = declaration.kind in ("class", "struct", "enum")
+        allowed = ELEMENT_TEMPLATE if declaration.kind == "class" else ""
+        if any(t.startswith("template<") and t != allowed for t in declaration.traits):
+            raise Unbindable(declaration, "the only templates that cross are classes of an Element")
+        if is_type:
+            self.types[declaration.name] = Type(declaration)
+            if declaration.scope:
+                parent.nested.append(self.types[declaration.name])
+        elif declaration.kind in _MEMBER_KINDS[parent.kind]:
+            parent.members.append(declaration)
+        else:
+            raise Unbindable(declaration, f"no {declaration.kind} of a {parent.kind} crosses")
+
+    def _link_base(self, derived: Type) -> None:
+        spelling = derived.declaration.type if derived.kind != "enum" else ""
+        while template_name(spelling) in NOT_GENERATED:
+            spelling = self._listed[template_name(spelling)].type
+        if not spelling:
+            return
+        derived.base = self.find(spelling, derived.declaration.scope)
+        if derived.base is None or derived.kind != "class":
+            raise Unbindable(derived.declaration, f"Java cannot have it extend {spelling}")
+        derived.base.subclasses.append(derived)
+
+    def _find_resources(self) -> None:
+        """What has close(), and what holds such an object, as a MatrixView holds its memory."""
+        for type_ in self.types.values():
+            ancestor: Type | None = type_
+            while ancestor and not type_.is_resource:
+                type_.is_resource = f"{ancestor.name}::close" in self._listed
+                ancestor = ancestor.base
+        held = {f"const {type_.name}&" for type_ in self.types.values() if type_.is_resource}
+        for type_ in self.types.values():
+            type_.is_resource |= any(member.type in held for member in type_.members)
+
+
+_MEMBER_KINDS = {
+    "class": ("constructor", "method", "function"),
+    "struct": ("field",),
+    "enum": ("enumerator",),
+    "namespace": ("function",),
+}
+
+
+def _generated(listing: list[Declaration]) -> Iterator[Declaration]:
+    marked: set[str] = set()
+    for declaration in listing:
+        outermost = declaration.name.partition("::")[0]
+        if outermost in NOT_GENERATED or template_name(outermost) in NOT_GENERATED:
+            continue
+        if "cpp_only" in declaration.traits or declaration.scope in marked:
+            marked.add(declaration.name)
+        elif not {"special", "deleted"} & set(declaration.traits):
+            if not (declaration.kind == "method" and declaration.short_name in LIFETIME_METHODS):
+                yield declaration

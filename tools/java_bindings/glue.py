@@ -1,0 +1,115 @@
+"""The C++ side of the native methods."""
+
+from __future__ import annotations
+
+from tools.java_bindings.api import Api
+from tools.java_bindings.binding import Binding, all_bindings
+from tools.java_bindings.crossings import ElementSpan, Struct, jni_type
+from tools.java_bindings.text import NOTICE, block, paragraphs
+
+_DESCRIPTORS = {
+    "void": "V",
+    "boolean": "Z",
+    "byte": "B",
+    "int": "I",
+    "long": "J",
+    "float": "F",
+    "double": "D",
+    "Object": "Ljava/lang/Object;",
+}
+
+
+def _descriptor(wire_type: str) -> str:
+    return "[" * wire_type.endswith("[]") + _DESCRIPTORS[wire_type.removesuffix("[]")]
+
+
+def _invocation(binding: Binding) -> str:
+    declaration = binding.declaration
+    arguments = [a.crossing.cpp_argument(f"v_{a.name}") for a in binding.arguments]
+    if binding.is_equality:
+        return " == ".join(arguments)
+    if "site" in declaration.traits:
+        # Left empty for FerruleException to fill in, from the Java stack.
+        arguments.append("CallSite{}")
+    if binding.has_receiver:
+        callee = f"receiver->{declaration.short_name}"
+    elif binding.is_constructor:
+        callee = binding.owner.cpp
+    elif declaration.scope:
+        callee = f"{binding.owner.cpp}::{declaration.short_name}"
+    else:
+        callee = f"ferrule::{declaration.name}"
+    return f"{callee}({', '.join(arguments)})"
+
+
+def _statements(binding: Binding) -> list[str]:
+    lines = [f"auto v_{a.name} = {a.crossing.cpp_from_wire(a.name)};" for a in binding.arguments]
+    if binding.has_receiver:
+        qualifier = "const " * ("const" in binding.declaration.traits)
+        lines.insert(
+            0, f"const auto receiver = call.receiver<{qualifier}{binding.owner.cpp}>(self);"
+        )
+    write_backs = [
+        argument.crossing.cpp_write_back(argument.name, f"v_{argument.name}")
+        for argument in binding.arguments
+        if isinstance(argument.crossing, ElementSpan)
+    ]
+    if binding.result is None:
+        return [*lines, f"{_invocation(binding)};", *write_backs]
+    result = f"const auto result = {binding.result.cpp_to_wire(_invocation(binding))};"
+    return [*lines, result, *write_backs, "return result;"]
+
+
+def _function(binding: Binding) -> list[str]:
+    result = jni_type(binding.result_wire)
+    parameters = ["JNIEnv* env", "jclass"]
+    parameters += [f"{jni_type(wire.type)} {wire.name}" for wire in binding.wires()]
+    body = _statements(binding)
+    if binding.owner.is_generic:
+        body = block("return call.with_element(element, [&]<class T>()", body, "});")
+    guard = f'return guarded<{result}>(env, "{binding.label}", [&]([[maybe_unused]] Call call)'
+    heading = f"{result} {binding.native_name}({', '.join(parameters)})"
+    return block(heading, block(guard, body, "});"))
+
+
+def _fields_of(struct: Struct) -> list[str]:
+    values = [f.crossing.cpp_to_wire(f"value.{f.declaration.short_name}") for f in struct.fields]
+    return block(
+        f"jobject fields_of(JNIEnv* env, [[maybe_unused]] const {struct.type.cpp}& value)",
+        [
+            f"Fields fields(env, {len(values)});",
+            *(f"fields.add({value});" for value in values),
+            "return fields.array();",
+        ],
+    )
+
+
+def _table(bindings: list[Binding]) -> list[str]:
+    rows = []
+    for binding in bindings:
+        parameters = "".join(_descriptor(wire.type) for wire in binding.wires())
+        signature = f"({parameters}){_descriptor(binding.result_wire)}"
+        name = binding.native_name
+        rows.append(f'native_method("{name}", "{signature}", {name}),')
+    return block(
+        "std::span<const JNINativeMethod> generated_methods()",
+        [*block("static const JNINativeMethod methods[] =", rows, "};"), "return methods;"],
+    )
+
+
+def glue_source(api: Api) -> str:
+    structs = [Struct(api, type_) for type_ in api.types.values() if type_.kind == "struct"]
+    bindings = all_bindings(api)
+    parts = [
+        [NOTICE],
+        ["#include <ferrule/ferrule.h>"],
+        [f'#include "jni/{name}.h"' for name in ("arrays", "call", "generated")],
+        ["namespace ferrule::jni {"],
+        *(_fields_of(struct) for struct in structs if not struct.has_id),
+        ["namespace {"],
+        *map(_function, bindings),
+        ["}  // namespace"],
+        _table(bindings),
+        ["}  // namespace ferrule::jni", ""],
+    ]
+    return "\n".join(paragraphs(parts))

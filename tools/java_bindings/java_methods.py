@@ -1,0 +1,172 @@
+"""The Java overloads of one C++ function."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+
+from tools.java_bindings.binding import Argument, Binding
+from tools.java_bindings.crossings import ELEMENTS, Array, ElementArray, Object
+from tools.java_bindings.text import block, javadoc, paragraphs
+
+
+class Overload:
+    """A binding, with a Java type chosen for each argument that has several."""
+
+    def __init__(self, binding: Binding, element: str, types: tuple[str, ...]) -> None:
+        self.binding = binding
+        # "T", unless an array decides it.
+        self.element = element
+        self.parameters = [(type_, a.name) for type_, a in zip(types, binding.arguments)]
+        self.returns_array = isinstance(binding.result, ElementArray)
+        self.element_type = "this.elementType"
+        if element != "T":
+            self.element_type = f"{element}.TYPE"
+        elif binding.owner.is_generic and (self.returns_array or not binding.has_receiver):
+            self.element_type = "type"
+            parameter = (f"ElementType<T, {'A' if self.returns_array else '?'}>", "type")
+            self.parameters.insert(int(types[:1] == ("Backend",)), parameter)
+
+    def methods(self) -> list[list[str]]:
+        comment = javadoc(self.binding.declaration.comment)
+        defaults = [argument.default for argument in self.binding.arguments if argument.default]
+        shorter = [self._shorter(defaults[first:]) for first in range(len(defaults))]
+        return [comment + method for method in shorter] + self._full(comment)
+
+    def _result_type(self) -> str:
+        binding = self.binding
+        if binding.echo == "this":
+            return binding.owner.java
+        if binding.echo:
+            return next(type_ for type_, name in self.parameters if name == binding.echo)
+        if binding.result is None:
+            return "void"
+        if binding.has_receiver:
+            return binding.result.java
+        return binding.result.java.replace("<T>", f"<{self.element}>")
+
+    def _heading(self, parameters: list[tuple[str, str]]) -> str:
+        binding = self.binding
+        declared = [f"{type_} {name}" for type_, name in parameters]
+        if parameters and parameters[-1][0] == "int[]":
+            declared[-1] = f"int... {parameters[-1][1]}"
+        words = ["public"]
+        if not binding.is_constructor:
+            is_static = not binding.has_receiver
+            variables = ["T"] * (is_static and self.element_type == "type")
+            variables += ["A"] * self.returns_array
+            words += ["static"] * is_static + [f"<{', '.join(variables)}>"] * bool(variables)
+            words.append(self._result_type())
+        return f"{' '.join(words)} {binding.java_name}({', '.join(declared)})"
+
+    def _shorter(self, defaults: list[str]) -> list[str]:
+        parameters = self.parameters[: -len(defaults)]
+        arguments = ", ".join([name for _, name in parameters] + defaults)
+        if self.binding.is_constructor:
+            return block(self._heading(parameters), [f"this({arguments});"])
+        keyword = "" if self._result_type() == "void" else "return "
+        return block(
+            self._heading(parameters), [f"{keyword}{self.binding.java_name}({arguments});"]
+        )
+
+    def _full(self, comment: list[str]) -> list[list[str]]:
+        binding = self.binding
+        heading = self._heading(self.parameters)
+        if binding.is_constructor:
+            return self._constructor(comment, heading)
+        if binding.has_receiver and binding.java_name == "toString" and not self.parameters:
+            body = self._body()
+            if binding.owner.is_resource:
+                body = block("return describe(() ->", body, "});")
+            return [[*comment, "@Override", *block(heading, body)]]
+        return [comment + block(heading, self._body())]
+
+    def _constructor(self, comment: list[str], heading: str) -> list[list[str]]:
+        """Nothing may come before this(...), so the call has a method of its own."""
+        create = self.binding.native_name
+        names = ", ".join(name for _, name in self.parameters)
+        declared = ", ".join(f"{type_} {name}" for type_, name in self.parameters)
+        is_generic = self.binding.owner.is_generic
+        delegation = f"this({create}({names}){f', {self.element_type}' * is_generic});"
+        return [
+            comment + block(heading, [delegation]),
+            block(f"private static {'<T> ' * is_generic}long {create}({declared})", self._body()),
+        ]
+
+    def _checks(self) -> Iterator[str]:
+        binding = self.binding
+        if not binding.has_receiver:
+            yield "NativeLibrary.load();"
+        numbers = [a.name for a in binding.arguments if not a.crossing.is_reference]
+        for name in (name for _, name in self.parameters if name not in numbers):
+            yield f'Glue.requireNonNull("{binding.label}", "{name}", {name});'
+        if binding.has_receiver and self.element_type != "this.elementType":
+            name = next((a.name for a in binding.arguments if _is_element_array(a)), "type")
+            types = f"{self.element_type}, this.elementType"
+            yield f'Glue.requireElement("{binding.label}", "{name}", {types});'
+
+    def _call(self) -> list[str]:
+        binding, result = self.binding, self.binding.result
+        arguments = ", ".join(wire.argument for wire in binding.wires(self.element_type))
+        call = f"Natives.{binding.native_name}({arguments})"
+        if result is None:
+            return [f"{call};"] + [f"return {binding.echo};"] * bool(binding.echo)
+        if binding.is_constructor:
+            return [f"return {call};"]
+        if not isinstance(result, Object):
+            return [f"return {result.java_from_wire(call)};"]
+        if not result.type.is_generic:
+            return [f"return new {result.type.java}({call});"]
+        element_type = "this.elementType" if binding.has_receiver else self.element_type
+        return [f"return new {result.type.java}<>({call}, {element_type});"]
+
+    def _body(self) -> list[str]:
+        # Once its id has been read, an object could otherwise be collected before C++ finds it.
+        kept = ["this"] * self.binding.has_receiver
+        kept += [argument.name for argument in self.binding.arguments if argument.crossing.has_id]
+        if not kept:
+            return [*self._checks(), *self._call()]
+        fences = [f"java.lang.ref.Reference.reachabilityFence({name});" for name in kept]
+        return [*self._checks(), *block("try", self._call())[:-1], *block("} finally", fences)]
+
+
+def _is_element_array(argument: Argument) -> bool:
+    return isinstance(argument.crossing, ElementArray)
+
+
+def _java_types(argument: Argument, element: str) -> list[str]:
+    crossing = argument.crossing
+    if isinstance(crossing, Array) and crossing.element == "T":
+        return [f"{ELEMENTS[element]}[]"]
+    if isinstance(crossing, Object):
+        return [crossing.java, *(source.java for source in crossing.sources)]
+    return [crossing.java]
+
+
+def _equality(binding: Binding) -> list[list[str]]:
+    name = binding.owner.java
+    comparison = [
+        *block(f"if (!(other instanceof {name} that))", ["return false;"]),
+        *block("try", [f"return Natives.{binding.native_name}(this.id, that.id);"])[:-1],
+        *block(
+            "} finally",
+            [f"java.lang.ref.Reference.reachabilityFence({side});" for side in ("this", "that")],
+        ),
+    ]
+    hashing = ["// C++ has no hash to go with its ==.", f"return {name}.class.hashCode();"]
+    return [
+        ["@Override", *block("public boolean equals(Object other)", comparison)],
+        ["@Override", *block("public int hashCode()", hashing)],
+    ]
+
+
+def java_methods(binding: Binding) -> list[str]:
+    if binding.is_equality:
+        return paragraphs(_equality(binding))
+    elements = list(ELEMENTS) if any(map(_is_element_array, binding.arguments)) else ["T"]
+    return paragraphs(
+        method
+        for element in elements
+        for types in itertools.product(*(_java_types(a, element) for a in binding.arguments))
+        for method in Overload(binding, element, types).methods()
+    )

@@ -1,0 +1,130 @@
+"""The Java source files."""
+
+from __future__ import annotations
+
+from tools.java_bindings.api import Api, Type
+from tools.java_bindings.binding import all_bindings, bindings_of
+from tools.java_bindings.crossings import Field, Struct
+from tools.java_bindings.java_methods import java_methods
+from tools.java_bindings.text import NOTICE, block, javadoc, paragraphs
+
+
+def _enum(type_: Type) -> list[str]:
+    name = type_.declaration.short_name
+    constants, cases = [], []
+    for member in type_.members:
+        constant = member.short_name.upper()
+        constants += [*javadoc(member.comment), f"{constant}({member.value}),"]
+        cases.append(f"case {member.value} -> {constant};")
+    cases.append(f'default -> throw new IllegalStateException(value + " is no {name}");')
+    parts = [
+        [*constants, ";"],
+        ["final int value;"],
+        block(f"{name}(int value)", ["this.value = value;"]),
+        block(f"static {name} fromValue(int value)", block("return switch (value)", cases, "};")),
+    ]
+    return block(f"public enum {name}", paragraphs(parts))
+
+
+def _accessors(struct: Struct, field: Field) -> list[str]:
+    name, java = field.java_name, field.crossing.java
+    comment = javadoc(field.declaration.comment)
+    setter = [f"this.{name} = {name};", "return this;"]
+    if field.crossing.is_reference:
+        setter.insert(0, f'Glue.requireNonNull("{struct.java}.{name}", "{name}", {name});')
+    return paragraphs(
+        [
+            comment + block(f"public {java} {name}()", [f"return {name};"]),
+            comment + block(f"public {struct.java} {name}({java} {name})", setter),
+        ]
+    )
+
+
+def _from_fields(struct: Struct) -> list[str]:
+    body = [f"var result = new {struct.java}();"]
+    for index, field in enumerate(struct.fields):
+        wire = field.crossing.wire
+        is_array = wire.endswith("[]")
+        value = f"({wire}) fields[{index}]" if is_array else f"(({wire}[]) fields[{index}])[0]"
+        body.append(f"result.{field.java_name} = {field.crossing.java_from_wire(value)};")
+    return block(f"static {struct.java} fromFields(Object[] fields)", [*body, "return result;"])
+
+
+def _struct(api: Api, type_: Type, modifiers: str) -> list[str]:
+    struct = Struct(api, type_)
+    name = type_.declaration.short_name
+    shown = ' + ", '.join(f'{field.java_name}=" + {field.java_name}' for field in struct.fields)
+    printed = f'"{name}[{shown} + "]"' if shown else f'"{name}[]"'
+    parts = [
+        [f"private {f.crossing.java} {f.java_name} = {f.default};" for f in struct.fields],
+        ["/** With every field at its default. */", f"public {name}() {{}}"],
+        *(_accessors(struct, field) for field in struct.fields),
+        ["@Override", *block("public String toString()", [f"return {printed};"])],
+    ]
+    heading = f"{modifiers} final class {name}"
+    if not struct.has_id:
+        # An exception's details are such a struct, and exceptions get serialised.
+        heading += " implements java.io.Serializable"
+        parts = [["private static final long serialVersionUID = 1;"], *parts, _from_fields(struct)]
+    return block(heading, paragraphs(parts))
+
+
+def _adopting_constructor(type_: Type) -> list[str]:
+    name = type_.declaration.short_name
+    if not type_.is_generic:
+        return block(f"{name}(long id)", ["super(id);"])
+    heading = f"{name}(long id, ElementType<T, ?> elementType)"
+    if type_.base and type_.base.is_generic:
+        return block(heading, ["super(id, elementType);"])
+    body = ["super(id);", "this.elementType = elementType;"]
+    return ["final ElementType<T, ?> elementType;", "", *block(heading, body)]
+
+
+def _class(api: Api, type_: Type, modifiers: str) -> list[str]:
+    name = type_.declaration.short_name + "<T>" * type_.is_generic
+    base = "Resource" if type_.is_resource else "NativeObject"
+    if type_.base:
+        base = type_.base.java + "<T>" * type_.base.is_generic
+    heading = f"{modifiers} final class {name} extends {base}"
+    if type_.subclasses:
+        permitted = ", ".join(subclass.java for subclass in type_.subclasses)
+        heading = f"{modifiers} sealed class {name} extends {base} permits {permitted}"
+    parts = [
+        *(_type(api, nested) for nested in type_.nested),
+        _adopting_constructor(type_),
+        *map(java_methods, bindings_of(api, type_)),
+    ]
+    return block(heading, paragraphs(parts))
+
+
+def _namespace(api: Api, type_: Type) -> list[str]:
+    parts = [[f"private {type_.name}() {{}}"], *map(java_methods, bindings_of(api, type_))]
+    return block(f"public final class {type_.name}", paragraphs(parts))
+
+
+def _type(api: Api, type_: Type) -> list[str]:
+    comment = javadoc(type_.declaration.comment)
+    modifiers = "public static" if type_.declaration.scope else "public"
+    if type_.kind == "enum":
+        return comment + _enum(type_)
+    if type_.kind == "namespace":
+        return comment + _namespace(api, type_)
+    return comment + (_struct if type_.kind == "struct" else _class)(api, type_, modifiers)
+
+
+def _natives(api: Api) -> list[str]:
+    methods = []
+    for binding in all_bindings(api):
+        wires = ", ".join(f"{wire.type} {wire.name}" for wire in binding.wires())
+        methods.append(f"static native {binding.result_wire} {binding.native_name}({wires});")
+    return block("final class Natives", ["private Natives() {}", "", *methods])
+
+
+def java_sources(api: Api) -> dict[str, str]:
+    """By their path."""
+    classes = {type_.name: _type(api, type_) for type_ in api.top_level()}
+    classes["Natives"] = _natives(api)
+    return {
+        f"ferrule/{name}.java": "\n".join([NOTICE, "", "package ferrule;", "", *lines, ""])
+        for name, lines in classes.items()
+    }
