@@ -1,6 +1,7 @@
 #include <ferrule/runtime/event.h>
 #include <ferrule/runtime/stream.h>
 
+#include <array>
 #include <exception>
 #include <mutex>
 
@@ -43,10 +44,20 @@ void run_queued_task(void* data) noexcept {
   }
 }
 
+// A back end has one default stream, however many objects stand for it.
+std::shared_ptr<detail::HostFailure> default_stream_failure(Backend backend) {
+  constexpr std::size_t kKinds = static_cast<std::size_t>(BackendKind::reference) + 1;
+  static auto& failures = *new std::array<detail::HostFailure, kKinds>;
+  // It owns nothing, since they are never destroyed.
+  return {std::shared_ptr<void>(), &failures[static_cast<std::size_t>(backend.kind())]};
+}
+
 }  // namespace
 
 Stream::Stream(Backend backend, cudaStream_t adopted)
-    : Owned(backend, adopted), host_failure_(std::make_shared<detail::HostFailure>()) {}
+    : Owned(backend, adopted),
+      host_failure_(adopted == nullptr ? default_stream_failure(backend)
+                                       : std::make_shared<detail::HostFailure>()) {}
 
 Stream::Stream(Backend backend, const StreamOptions& options, CallSite site)
     : Stream(backend,
