@@ -18,7 +18,12 @@ Extent extent_of(cudnnDataType_t type, const Result<std::size_t>& bytes) {
 Extent tensor(const Call& call, Handle<cudnnTensorDescriptor_t> descriptor) {
   const TensorContents contents = read(call.backend(), descriptor).value_or({});
   if (contents.dims.count == 0) return Extent::unknown();
-  return extent_of(contents.type, cudnn::try_get_tensor_size_in_bytes(call.backend(), descriptor));
+  Extent extent =
+      extent_of(contents.type, cudnn::try_get_tensor_size_in_bytes(call.backend(), descriptor));
+  for (int axis = 0; axis < contents.dims.count; ++axis) {
+    extent.reaches_back |= contents.strides.values[axis] < 0 && contents.dims.values[axis] > 1;
+  }
+  return extent;
 }
 
 Extent filter(const Call& call, Handle<cudnnFilterDescriptor_t> descriptor) {

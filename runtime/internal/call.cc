@@ -74,6 +74,10 @@ bool Call::refuse_region(const char* name, const Region& region, const Requireme
       return refuse(
           {name, text("has type ", name_of(region.type)), text(name_of(need.extent.type))},
           need.cited);
+    case RegionFault::start:
+      return refuse({name, "has nothing before its first element",
+                     "a raw pointer, since negative strides reach back"},
+                    need.cited);
     case RegionFault::size:
       return refuse(
           {name, "holds " + amount(region.bytes / size_of(region.type), region.type), needed},

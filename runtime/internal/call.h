@@ -88,7 +88,17 @@ class Call {
   Status failure(std::initializer_list<Argument> arguments);
 
  private:
-  enum class RegionFault : std::uint8_t { none, closed, backend, kind, device, type, size, null };
+  enum class RegionFault : std::uint8_t {
+    none,
+    closed,
+    backend,
+    kind,
+    device,
+    type,
+    start,
+    size,
+    null
+  };
 
   struct Failure {
     ErrorDetails details;
@@ -109,6 +119,7 @@ class Call {
     if (differ(region.device, device_, Region::kUnknownDevice)) return RegionFault::device;
     if (differ(region.type, need.extent.type, DataType::untyped)) return RegionFault::type;
     if (region.address == nullptr && need.nullable) return RegionFault::none;
+    if (need.extent.reaches_back && region.bytes != Region::kUnknownSize) return RegionFault::start;
     if (region.bytes < needed) return RegionFault::size;
     return region.address == nullptr ? RegionFault::null : RegionFault::none;
   }

@@ -18,6 +18,8 @@ struct Extent {
   std::uint64_t count = 0;
   // `untyped` counts in the pointer's own type, which for void* means bytes of any type.
   DataType type = DataType::untyped;
+  // Some of it lies before the pointer, where no view has memory.
+  bool reaches_back = false;
 };
 
 constexpr std::uint64_t saturating_product(std::uint64_t a, std::uint64_t b) {
