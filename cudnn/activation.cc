@@ -1,9 +1,10 @@
 #include <ferrule/cudnn/activation.h>
 
-#include "cudnn/internal/enums.h"
+#include "cudnn/internal/building.h"
 
 namespace ferrule {
 
+using detail::contents;
 using detail::Translator;
 
 ActivationDescriptor ActivationDescriptor::Builder::build(CallSite site) const {
@@ -21,28 +22,17 @@ ActivationDescriptor ActivationDescriptor::Builder::build(CallSite site) const {
 
 ActivationMode ActivationDescriptor::mode(CallSite site) const {
   return Translator("ActivationDescriptor::mode", backend(), site)
-      .ours("the mode", detail::kActivationModes,
-            cudnn::get_activation_descriptor(backend(), *this, site).mode);
+      .ours("the mode", detail::kActivationModes, contents(*this, site).mode);
 }
 
 double ActivationDescriptor::coefficient(CallSite site) const {
-  const auto held = cudnn::get_activation_descriptor(backend(), *this, site);
-  if (held.mode != CUDNN_ACTIVATION_SWISH) return held.coef;
-  return cudnn::get_activation_descriptor_swish_beta(backend(), *this, site);
+  return contents(*this, site).coefficient;
 }
 
 bool ActivationDescriptor::propagates_nan(CallSite site) const {
-  return cudnn::get_activation_descriptor(backend(), *this, site).relu_nan_opt ==
-         CUDNN_PROPAGATE_NAN;
+  return contents(*this, site).nan == CUDNN_PROPAGATE_NAN;
 }
 
-std::string ActivationDescriptor::to_string() const {
-  if (!is_open()) return "closed activation";
-  const cudnnActivationMode_t held = cudnn::get_activation_descriptor(backend(), *this).mode;
-  const bool has_coefficient = held == CUDNN_ACTIVATION_CLIPPED_RELU ||
-                               held == CUDNN_ACTIVATION_ELU || held == CUDNN_ACTIVATION_SWISH;
-  return detail::text("activation ", name_in(detail::kActivationModes, held),
-                      has_coefficient ? detail::text(", coefficient ", coefficient()) : "");
-}
+std::string ActivationDescriptor::to_string() const { return detail::printed("activation", *this); }
 
 }  // namespace ferrule

@@ -1,8 +1,10 @@
 #include <ferrule/cudnn/lrn.h>
 
-#include "runtime/internal/text.h"
+#include "cudnn/internal/building.h"
 
 namespace ferrule {
+
+using detail::contents;
 
 LrnDescriptor LrnDescriptor::Builder::build(CallSite site) const {
   LrnDescriptor lrn(backend_, site);
@@ -10,25 +12,14 @@ LrnDescriptor LrnDescriptor::Builder::build(CallSite site) const {
   return lrn;
 }
 
-int LrnDescriptor::size(CallSite site) const {
-  return static_cast<int>(cudnn::get_lrn_descriptor(backend(), *this, site).lrn_n);
-}
+int LrnDescriptor::size(CallSite site) const { return contents(*this, site).size; }
 
-double LrnDescriptor::alpha(CallSite site) const {
-  return cudnn::get_lrn_descriptor(backend(), *this, site).lrn_alpha;
-}
+double LrnDescriptor::alpha(CallSite site) const { return contents(*this, site).alpha; }
 
-double LrnDescriptor::beta(CallSite site) const {
-  return cudnn::get_lrn_descriptor(backend(), *this, site).lrn_beta;
-}
+double LrnDescriptor::beta(CallSite site) const { return contents(*this, site).beta; }
 
-double LrnDescriptor::k(CallSite site) const {
-  return cudnn::get_lrn_descriptor(backend(), *this, site).lrn_k;
-}
+double LrnDescriptor::k(CallSite site) const { return contents(*this, site).k; }
 
-std::string LrnDescriptor::to_string() const {
-  if (!is_open()) return "closed LRN";
-  return detail::text("LRN size ", size(), ", alpha ", alpha(), ", beta ", beta(), ", k ", k());
-}
+std::string LrnDescriptor::to_string() const { return detail::printed("LRN", *this); }
 
 }  // namespace ferrule

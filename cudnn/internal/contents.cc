@@ -85,6 +85,25 @@ Result<PoolingContents> read(Backend backend, Handle<cudnnPoolingDescriptor_t> d
   return pooling;
 }
 
+Result<ActivationContents> read(Backend backend, Handle<cudnnActivationDescriptor_t> descriptor,
+                                CallSite site) {
+  auto got = cudnn::try_get_activation_descriptor(backend, descriptor, site);
+  if (!got.ok()) return Status(std::move(got));
+  ActivationContents activation{got.value().mode, got.value().relu_nan_opt, got.value().coef};
+  if (activation.mode != CUDNN_ACTIVATION_SWISH) return activation;
+  auto beta = cudnn::try_get_activation_descriptor_swish_beta(backend, descriptor, site);
+  if (!beta.ok()) return Status(std::move(beta));
+  activation.coefficient = beta.value();
+  return activation;
+}
+
+Result<LrnContents> read(Backend backend, Handle<cudnnLRNDescriptor_t> descriptor, CallSite site) {
+  auto got = cudnn::try_get_lrn_descriptor(backend, descriptor, site);
+  if (!got.ok()) return Status(std::move(got));
+  const auto [size, alpha, beta, k] = got.value();
+  return LrnContents{static_cast<int>(size), alpha, beta, k};
+}
+
 void write(Backend backend, Handle<cudnnConvolutionDescriptor_t> descriptor,
            const ConvolutionContents& contents, CallSite site) {
   cudnn::set_convolution_nd_descriptor(
@@ -120,6 +139,18 @@ std::string show(const ConvolutionContents& convolution) {
 std::string show(const PoolingContents& pooling) {
   return text(name_in(kPoolingModes, pooling.mode), ", window ", pooling.window.list(),
               ", padding ", pooling.padding.list(), ", stride ", pooling.stride.list());
+}
+
+std::string show(const ActivationContents& activation) {
+  const cudnnActivationMode_t mode = activation.mode;
+  const bool has_coefficient = mode == CUDNN_ACTIVATION_CLIPPED_RELU ||
+                               mode == CUDNN_ACTIVATION_ELU || mode == CUDNN_ACTIVATION_SWISH;
+  return text(name_in(kActivationModes, mode),
+              has_coefficient ? text(", coefficient ", activation.coefficient) : "");
+}
+
+std::string show(const LrnContents& lrn) {
+  return text("size ", lrn.size, ", alpha ", lrn.alpha, ", beta ", lrn.beta, ", k ", lrn.k);
 }
 
 }  // namespace ferrule::detail

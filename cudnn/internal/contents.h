@@ -62,6 +62,20 @@ struct PoolingContents {
   Dims stride;
 };
 
+struct ActivationContents {
+  cudnnActivationMode_t mode{};
+  cudnnNanPropagation_t nan{};
+  // For swish, its beta.
+  double coefficient = 0;
+};
+
+struct LrnContents {
+  int size = 0;
+  double alpha = 0;
+  double beta = 0;
+  double k = 0;
+};
+
 Result<TensorContents> read(Backend backend, Handle<cudnnTensorDescriptor_t> descriptor,
                             CallSite site = {});
 Result<FilterContents> read(Backend backend, Handle<cudnnFilterDescriptor_t> descriptor,
@@ -70,6 +84,10 @@ Result<ConvolutionContents> read(Backend backend, Handle<cudnnConvolutionDescrip
                                  CallSite site = {});
 Result<PoolingContents> read(Backend backend, Handle<cudnnPoolingDescriptor_t> descriptor,
                              CallSite site = {});
+Result<ActivationContents> read(Backend backend, Handle<cudnnActivationDescriptor_t> descriptor,
+                                CallSite site = {});
+Result<LrnContents> read(Backend backend, Handle<cudnnLRNDescriptor_t> descriptor,
+                         CallSite site = {});
 
 void write(Backend backend, Handle<cudnnConvolutionDescriptor_t> descriptor,
            const ConvolutionContents& contents, CallSite site);
@@ -79,5 +97,7 @@ std::string show(const TensorContents& tensor);
 std::string show(const FilterContents& filter);
 std::string show(const ConvolutionContents& convolution);
 std::string show(const PoolingContents& pooling);
+std::string show(const ActivationContents& activation);
+std::string show(const LrnContents& lrn);
 
 }  // namespace ferrule::detail

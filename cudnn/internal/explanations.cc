@@ -66,6 +66,14 @@ std::string describe(const Call& call, Handle<cudnnPoolingDescriptor_t> descript
   return text("{", shown(call, descriptor), "}");
 }
 
+std::string describe(const Call& call, Handle<cudnnActivationDescriptor_t> descriptor) {
+  return text("{", shown(call, descriptor), "}");
+}
+
+std::string describe(const Call& call, Handle<cudnnLRNDescriptor_t> descriptor) {
+  return text("{", shown(call, descriptor), "}");
+}
+
 namespace explanations {
 
 Explanation unlike(const Call& call, Tensor model, Tensor other) {
@@ -152,14 +160,30 @@ Explanation convolution(const Call& call, Tensor x, Filter w, Convolution conv, 
                          " ", filter->dims.list(), ", ", show(*geometry)));
 }
 
+Explanation pooling_input(const Call& call, Tensor x, Pooling window) {
+  const auto input = contents_of(call, x.value);
+  const auto geometry = contents_of(call, window.value);
+  if (!input || !geometry) return std::nullopt;
+  if (auto finding = other_rank(x.name, input->dims, geometry->window.count, window.name)) {
+    return finding;
+  }
+  for (int axis = 0; axis < geometry->window.count; ++axis) {
+    const std::int64_t least =
+        geometry->window.values[axis] - 2 * std::int64_t{geometry->padding.values[axis]};
+    if (input->dims.values[axis + 2] < least) {
+      return wrong_dims(x.name, input->dims,
+                        text("at least ", least, " in dim ", axis + 2, ", from ", show(*geometry)));
+    }
+  }
+  return std::nullopt;
+}
+
 Explanation pooling(const Call& call, Tensor x, Pooling window, Tensor y) {
+  if (Explanation finding = pooling_input(call, x, window)) return finding;
   const auto input = contents_of(call, x.value);
   const auto geometry = contents_of(call, window.value);
   const auto output = contents_of(call, y.value);
   if (!input || !geometry || !output) return std::nullopt;
-  if (auto finding = other_rank(x.name, input->dims, geometry->window.count, window.name)) {
-    return finding;
-  }
   Dims wanted{.count = input->dims.count};
   const Status status = cudnn::try_get_pooling_nd_forward_output_dim(
       call.backend(), window.value, x.value, wanted.count, wanted.values);

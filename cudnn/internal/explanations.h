@@ -12,6 +12,8 @@ std::string describe(const Call& call, Handle<cudnnTensorDescriptor_t> descripto
 std::string describe(const Call& call, Handle<cudnnFilterDescriptor_t> descriptor);
 std::string describe(const Call& call, Handle<cudnnConvolutionDescriptor_t> descriptor);
 std::string describe(const Call& call, Handle<cudnnPoolingDescriptor_t> descriptor);
+std::string describe(const Call& call, Handle<cudnnActivationDescriptor_t> descriptor);
+std::string describe(const Call& call, Handle<cudnnLRNDescriptor_t> descriptor);
 
 namespace explanations {
 
@@ -31,6 +33,7 @@ Explanation broadcast(const Call& call, Tensor a, Tensor c);
 Explanation one_per_channel(const Call& call, Tensor bias, Tensor y);
 Explanation convolution_input(const Call& call, Tensor x, Filter w, Convolution conv);
 Explanation convolution(const Call& call, Tensor x, Filter w, Convolution conv, Tensor y);
+Explanation pooling_input(const Call& call, Tensor x, Pooling window);
 Explanation pooling(const Call& call, Tensor x, Pooling window, Tensor y);
 Explanation lrn_limits(const Call& call, Named<unsigned> size, Named<double> beta, Named<double> k);
 
