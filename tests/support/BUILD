@@ -14,12 +14,30 @@ ferrule_library(
 
 ferrule_library(
     name = "backends",
-    srcs = ["backends.cc"],
-    hdrs = ["backends.h"],
+    srcs = [
+        "backends.cc",
+        "refusals.cc",
+    ],
+    hdrs = [
+        "backends.h",
+        "refusals.h",
+        "stream_hold.h",
+    ],
     copts = [
         "-O0",
         "-U_FORTIFY_SOURCE",
     ],
+    deps = [
+        "//:ferrule",
+        "@ferrule_googletest//:gtest_main",
+    ],
+)
+
+# Optimised, because the property tests spend their time here.
+ferrule_library(
+    name = "numbers",
+    srcs = ["numbers.cc"],
+    hdrs = ["numbers.h"],
     deps = [
         "//:ferrule",
         "@ferrule_googletest//:gtest_main",

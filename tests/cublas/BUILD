@@ -1,0 +1,10 @@
+load("//tests/support:backend_test.bzl", "backend_test")
+
+backend_test(
+    name = "cublas_test",
+    srcs = [
+        "checks_test.cc",
+        "numbers_test.cc",
+    ],
+    deps = ["//tests/support:numbers"],
+)

@@ -1,0 +1,18 @@
+load("//tests/support:backend_test.bzl", "backend_test")
+
+backend_test(
+    name = "cudnn_test",
+    srcs = [
+        "checks_test.cc",
+        "convolution_test.cc",
+        "descriptors_test.cc",
+        "layer.cc",
+        "layer.h",
+        "layers_test.cc",
+    ],
+    data = ["@ferrule_test_data//:onnx_conv_files"],
+    deps = [
+        "//tests/support:data",
+        "//tests/support:numbers",
+    ],
+)

@@ -1,0 +1,187 @@
+#include <ferrule/cudnn/cudnn.h>
+
+#include <sstream>
+
+#include "tests/support/backends.h"
+#include "tests/support/refusals.h"
+
+namespace ferrule::testing {
+namespace {
+
+using Ints = std::vector<int>;
+
+class Descriptors : public BackendTest {
+ protected:
+  static auto tensor() { return TensorDescriptor::builder(backend()); }
+  static auto filter() { return FilterDescriptor::builder(backend()); }
+  static auto convolution() { return ConvolutionDescriptor::builder(backend()); }
+  static auto pooling() { return PoolingDescriptor::builder(backend()); }
+  static auto activation() { return ActivationDescriptor::builder(backend()); }
+  static auto lrn() { return LrnDescriptor::builder(backend()); }
+};
+
+TEST_P(Descriptors, ATensorIsPackedFloatByDefault) {
+  const auto desc = tensor().dims({2, 3, 4, 5}).build();
+  EXPECT_EQ(desc.backend(), backend());
+  EXPECT_EQ(desc.type(), DataType::f32);
+  EXPECT_EQ(desc.dims(), (Ints{2, 3, 4, 5}));
+  EXPECT_EQ(desc.strides(), (Ints{60, 20, 5, 1}));
+  EXPECT_EQ(desc.element_count(), 120);
+  EXPECT_EQ(desc.size_in_bytes(), 480);
+  EXPECT_EQ((std::ostringstream() << desc).str(), "tensor f32 [2, 3, 4, 5]");
+}
+
+TEST_P(Descriptors, ATensorTakesALayoutOrStrides) {
+  EXPECT_EQ(tensor().dims({2, 3, 4, 5}).layout(TensorLayout::nhwc).build().to_string(),
+            "tensor f32 [2, 3, 4, 5] with strides [60, 1, 15, 3]");
+  EXPECT_EQ(tensor().dims({2, 3}).layout(TensorLayout::nhwc).build().strides(), (Ints{3, 1}));
+  const auto gaps = tensor().type(DataType::f64).dims({2, 1, 2, 3}).strides({20, 9, 4, 1}).build();
+  EXPECT_EQ(gaps.type(), DataType::f64);
+  EXPECT_EQ(gaps.element_count(), 12);
+  EXPECT_EQ(gaps.size_in_bytes(), 8 * (1 + 20 + 4 + 2));
+}
+
+TEST_P(Descriptors, ABadTensorIsRefused) {
+  EXPECT_REFUSED(tensor().build(), "dims is not set");
+  EXPECT_REFUSED(tensor().dims({1, 0, 2, 2}).build(), "dimA is [1, 0, 2, 2]");
+  EXPECT_REFUSED(tensor().dims({1, 1, 2, 2}).strides({2, 1}).build(), "strides is [2, 1]", "4");
+  EXPECT_REFUSED(tensor().dims({1, 1, 2, 2}).type(DataType::untyped).build(), "type");
+  for (const Ints& dims : {Ints(9, 1), Ints{1, 1, 1 << 16, 1 << 15}}) {
+    EXPECT_EQ(error_of([&] { static_cast<void>(tensor().dims(dims).build()); }).kind(),
+              ErrorKind::not_supported);
+  }
+}
+
+TEST_P(Descriptors, AFilterReadsBack) {
+  EXPECT_EQ(filter().dims({4, 3, 2, 5}).build().to_string(), "filter f32 [4, 3, 2, 5]");
+  const auto desc =
+      filter().type(DataType::f64).dims({4, 3, 2, 5}).layout(TensorLayout::nhwc).build();
+  EXPECT_EQ(desc.type(), DataType::f64);
+  EXPECT_EQ(desc.dims(), (Ints{4, 3, 2, 5}));
+  EXPECT_EQ(desc.layout(), TensorLayout::nhwc);
+  EXPECT_EQ(desc.element_count(), 120);
+  EXPECT_EQ(desc.size_in_bytes(), 960);
+  EXPECT_EQ(desc.to_string(), "filter f64 [4, 3, 2, 5] nhwc");
+  EXPECT_REFUSED(filter().build(), "dims is not set");
+  EXPECT_REFUSED(filter().dims({4, 3, -2, 5}).build(), "filterDimA is [4, 3, -2, 5]");
+}
+
+TEST_P(Descriptors, AConvolutionIsAnExactCrossCorrelationByDefault) {
+  const auto conv = convolution().build();
+  EXPECT_EQ(conv.to_string(), "convolution padding [0, 0], stride [1, 1]");
+  EXPECT_EQ(conv.dilation(), (Ints{1, 1}));
+  EXPECT_EQ(conv.groups(), 1);
+  EXPECT_EQ(conv.mode(), ConvolutionMode::cross_correlation);
+  EXPECT_EQ(conv.compute_type(), DataType::f32);
+  EXPECT_FALSE(conv.allows_tf32());
+}
+
+TEST_P(Descriptors, AConvolutionReadsBack) {
+  auto builder = convolution().stride({1, 2, 3}).dilation({3, 1, 2}).groups(4).allow_tf32(true);
+  const auto conv = builder.mode(ConvolutionMode::convolution).compute_type(DataType::f64).build();
+  EXPECT_EQ(conv.padding(), (Ints{0, 0, 0}));
+  EXPECT_EQ(conv.stride(), (Ints{1, 2, 3}));
+  EXPECT_TRUE(conv.allows_tf32());
+  EXPECT_EQ(conv.to_string(),
+            "convolution padding [0, 0, 0], stride [1, 2, 3], dilation [3, 1, 2], groups 4, "
+            "mirrored filter, sums in f64");
+}
+
+TEST_P(Descriptors, ABadConvolutionIsRefused) {
+  EXPECT_REFUSED(convolution().padding({0, -1}).build(), "padA is [0, -1]");
+  EXPECT_REFUSED(convolution().stride({0, 1}).build(), "filterStrideA is [0, 1]");
+  EXPECT_REFUSED(convolution().dilation({1, 0}).build(), "dilationA is [1, 0]");
+  EXPECT_REFUSED(convolution().groups(0).build(), "groupCount is 0", "at least 1");
+  EXPECT_REFUSED(convolution().padding({1, 1}).stride({1, 1, 1}).build(), "stride is [1, 1, 1]");
+  EXPECT_REFUSED(convolution().padding(Ints(20)).build(), "padding is for 20 dims");
+}
+
+TEST_P(Descriptors, AnOutputKeepsTheTypeAndLayoutOfItsInput) {
+  const auto conv = convolution().padding({1, 0}).stride({2, 1}).dilation({1, 2}).build();
+  const auto pool = pooling().window({2, 3}).build();
+  for (const auto layout : {TensorLayout::nchw, TensorLayout::nhwc}) {
+    const auto like = [&](const Ints& dims) {
+      return tensor().type(DataType::f64).dims(dims).layout(layout).build();
+    };
+    for (const int channels : {1, 3}) {
+      const auto x = like({2, channels, 9, 8});
+      const auto w = filter().type(DataType::f64).dims({5, channels, 3, 3}).layout(layout).build();
+      EXPECT_EQ(conv.output_descriptor(x, w).to_string(), like({2, 5, 5, 4}).to_string());
+      EXPECT_EQ(pool.output_descriptor(x).to_string(), like({2, channels, 4, 2}).to_string());
+    }
+  }
+}
+
+TEST_P(Descriptors, AnInputThatGivesNoOutputIsRefused) {
+  const auto conv = convolution().build();
+  const auto x = tensor().dims({1, 2, 4, 4}).build();
+  const auto output = [&](const Ints& dims) {
+    return conv.output_descriptor(x, filter().dims(dims).build());
+  };
+  EXPECT_REFUSED(output({1, 3, 2, 2}), "inputTensorDesc has dims [1, 2, 4, 4]", "3 channels");
+  EXPECT_REFUSED(output({1, 2, 2, 5}), "inputTensorDesc has dims", "at least 5 in dim 3");
+  EXPECT_REFUSED(output({1, 2, 2, 2, 2}), "filterDesc has dims [1, 2, 2, 2, 2]", "4 dims");
+  EXPECT_REFUSED(pooling().window({2, 5}).build().output_descriptor(x),
+                 "inputTensorDesc has dims [1, 2, 4, 4]", "at least 5 in dim 3");
+}
+
+TEST_P(Descriptors, PoolingTakesMaximaOfAdjacentWindowsByDefault) {
+  const auto pool = pooling().window({2, 3}).build();
+  EXPECT_EQ(pool.to_string(), "pooling max, window [2, 3], padding [0, 0], stride [2, 3]");
+  EXPECT_TRUE(pool.propagates_nan());
+}
+
+TEST_P(Descriptors, PoolingReadsBack) {
+  auto builder = pooling().mode(PoolingMode::average_excluding_padding).propagate_nan(false);
+  const auto pool = builder.window({3, 4, 5}).padding({0, 1, 2}).stride({2, 1, 3}).build();
+  EXPECT_EQ(pool.mode(), PoolingMode::average_excluding_padding);
+  EXPECT_EQ(pool.window(), (Ints{3, 4, 5}));
+  EXPECT_EQ(pool.padding(), (Ints{0, 1, 2}));
+  EXPECT_EQ(pool.stride(), (Ints{2, 1, 3}));
+  EXPECT_FALSE(pool.propagates_nan());
+  EXPECT_REFUSED(pooling().build(), "window is not set");
+  EXPECT_REFUSED(pooling().window({2, 0}).build(), "windowDimA is [2, 0]");
+  EXPECT_REFUSED(pooling().window({2, 2}).padding({1}).build(), "padding is [1]", "2 values");
+}
+
+TEST_P(Descriptors, AnActivationsCoefficientFollowsItsMode) {
+  EXPECT_EQ(activation().build().to_string(), "activation relu");
+  EXPECT_TRUE(activation().build().propagates_nan());
+  EXPECT_FALSE(activation().propagate_nan(false).build().propagates_nan());
+  EXPECT_EQ(activation().mode(ActivationMode::clipped_relu).build().to_string(),
+            "activation clipped_relu, coefficient 6");
+  EXPECT_EQ(activation().mode(ActivationMode::elu).build().coefficient(), 1);
+  const auto swish = activation().mode(ActivationMode::swish).coefficient(2.5).build();
+  EXPECT_EQ(swish.mode(), ActivationMode::swish);
+  EXPECT_EQ(swish.coefficient(), 2.5);
+}
+
+TEST_P(Descriptors, LrnHasTheDefaultsAndLimitsOfCudnn) {
+  const auto usual = lrn().build();
+  EXPECT_EQ(usual.size(), 5);
+  EXPECT_EQ(usual.alpha(), 1e-4);
+  EXPECT_EQ(usual.beta(), 0.75);
+  EXPECT_EQ(usual.k(), 2);
+  EXPECT_EQ(lrn().size(16).alpha(-3).beta(0.5).k(1).build().to_string(),
+            "LRN size 16, alpha -3, beta 0.5, k 1");
+  EXPECT_REFUSED(lrn().size(17).build(), "lrnN is 17", "1 to 16");
+  EXPECT_REFUSED(lrn().size(-1).build(), "lrnN is -1", "1 to 16");
+  EXPECT_REFUSED(lrn().beta(0).build(), "lrnBeta is 0", "at least 0.01");
+  EXPECT_REFUSED(lrn().k(0).build(), "lrnK is 0");
+}
+
+TEST_P(Descriptors, AClosedOnePrintsButCannotBeRead) {
+  auto desc = tensor().dims({1, 2, 3, 4}).build();
+  const auto heir = std::move(desc);
+  EXPECT_EQ(heir.dims(), (Ints{1, 2, 3, 4}));
+  // NOLINTBEGIN(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+  EXPECT_EQ(desc.get(), nullptr);
+  EXPECT_EQ(desc.to_string(), "closed tensor");
+  EXPECT_REFUSED(desc.dims(), "tensorDesc has been closed or moved from");
+  // NOLINTEND(bugprone-use-after-move,clang-analyzer-cplusplus.Move)
+}
+
+INSTANTIATE_FOR_EVERY_BACKEND(Descriptors);
+
+}  // namespace
+}  // namespace ferrule::testing
