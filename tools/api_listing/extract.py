@@ -197,6 +197,11 @@ def kind_of(cursor: Cursor) -> str:
     return KINDS[kind]
 
 
+def is_public_name(cursor: Cursor) -> bool:
+    is_named = cursor.kind.is_declaration() and cursor.kind not in NAMELESS
+    return is_named and cursor.access_specifier not in HIDDEN
+
+
 def members(parent: Cursor, scope: str) -> Iterator[Declaration]:
     for cursor in parent.get_children():
         if cursor.kind == CursorKind.NAMESPACE:
@@ -205,9 +210,8 @@ def members(parent: Cursor, scope: str) -> Iterator[Declaration]:
         elif cursor.kind == CursorKind.FRIEND_DECL:
             for friend in children(cursor, CursorKind.FUNCTION_DECL):
                 yield function(friend, "function", scope)
-        elif cursor.kind.is_declaration() and cursor.kind not in NAMELESS:
-            if cursor.access_specifier not in HIDDEN:
-                yield from declarations(cursor, scope)
+        elif is_public_name(cursor):
+            yield from declarations(cursor, scope)
 
 
 def declarations(cursor: Cursor, scope: str) -> Iterator[Declaration]:

@@ -162,6 +162,11 @@ _MEMBER_KINDS = {
 }
 
 
+def _manages_lifetime(declaration: Declaration) -> bool:
+    is_by_hand = declaration.kind == "method" and declaration.short_name in LIFETIME_METHODS
+    return is_by_hand or "special" in declaration.traits
+
+
 def _generated(listing: list[Declaration]) -> Iterator[Declaration]:
     marked: set[str] = set()
     for declaration in listing:
@@ -170,6 +175,5 @@ def _generated(listing: list[Declaration]) -> Iterator[Declaration]:
             continue
         if "cpp_only" in declaration.traits or declaration.scope in marked:
             marked.add(declaration.name)
-        elif not {"special", "deleted"} & set(declaration.traits):
-            if not (declaration.kind == "method" and declaration.short_name in LIFETIME_METHODS):
-                yield declaration
+        elif not _manages_lifetime(declaration) and "deleted" not in declaration.traits:
+            yield declaration
