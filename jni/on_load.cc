@@ -14,8 +14,8 @@
 namespace ferrule::jni {
 namespace {
 
-jboolean release(JNIEnv* env, jclass /*glue*/, jlong id) {
-  return guarded<jboolean>(env, "close", [&](Call) { return Registry::instance().remove(id); });
+void release(JNIEnv* env, jclass /*glue*/, jlong id) {
+  guarded<void>(env, "close", [&](Call) { Registry::instance().remove(id); });
 }
 
 jboolean is_live(JNIEnv* env, jclass /*glue*/, jlong id) {
@@ -44,7 +44,7 @@ bool register_methods(JNIEnv* env, const char* name, std::span<const JNINativeMe
 
 bool register_all(JNIEnv* env) {
   const std::array glue = {
-      native_method("release", "(J)Z", release),
+      native_method("release", "(J)V", release),
       native_method("isLive", "(J)Z", is_live),
       native_method("liveObjects", "()J", live_objects),
       native_method("refuse", "([B[B[B[B)V", refuse),

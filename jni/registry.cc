@@ -39,17 +39,16 @@ std::shared_ptr<Box> Registry::find(Id id) {
   return slot == nullptr ? nullptr : slot->box;
 }
 
-bool Registry::remove(Id id) {
+void Registry::remove(Id id) {
   // Declared first, so that the object is destroyed outside the lock.
   std::shared_ptr<Box> removed;
   const std::lock_guard lock(mutex_);
   Slot* slot = slot_of(id);
-  if (slot == nullptr) return false;
+  if (slot == nullptr) return;
   removed.swap(slot->box);
   --size_;
   // A slot whose generations have run out is never used again.
   if (++slot->generation != 0) vacant_.push_back(index_of(id));
-  return true;
 }
 
 std::size_t Registry::size() {

@@ -34,8 +34,8 @@ class Registry {
   Id add(std::shared_ptr<Box> box);
   // Null once removed. The caller shares ownership, so a removal cannot pull the object away.
   std::shared_ptr<Box> find(Id id);
-  // False if it had been removed already.
-  bool remove(Id id);
+  // Removing twice is harmless.
+  void remove(Id id);
   std::size_t size();
 
  private:

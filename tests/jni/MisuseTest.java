@@ -41,7 +41,7 @@ final class MisuseTest {
     var y = Buffer.zeros(backend, F32.TYPE, 2);
     Expect.refused("x", "has been closed", () -> blas.axpy(1, x, y));
     Expect.refused("this", "has been closed", x::size);
-    Expect.refused("this", "has been closed", x::close);
+    x.close();
     Expect.equal("closed Buffer", x.toString());
     Expect.equal(List.of(false, true), List.of(x.isOpen(), y.isOpen()));
   }
@@ -93,10 +93,9 @@ final class MisuseTest {
   }
 
   public static void theLocationIsNeverInTheJdk() {
-    var blas = new Cublas(Backend.cpu());
     int line = nextLine();
-    Runnable closeTwice = () -> List.of(blas, blas).forEach(Resource::close);
-    Expect.equal(line, Expect.thrown(FerruleException.class, closeTwice).details().line());
+    Runnable throughTheJdk = () -> List.of("gpu").forEach(Backend::named);
+    Expect.equal(line, Expect.thrown(FerruleException.class, throughTheJdk).details().line());
   }
 
   public static void anyTextSurvivesInAMessage() {

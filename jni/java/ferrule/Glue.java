@@ -6,8 +6,8 @@ import java.nio.charset.StandardCharsets;
 final class Glue {
   private Glue() {}
 
-  /** Drops Java's share of an object. False if it had been dropped already. */
-  static native boolean release(long id);
+  /** Drops Java's share of an object. */
+  static native void release(long id);
 
   static native boolean isLive(long id);
 
@@ -16,7 +16,7 @@ final class Glue {
   private static native void refuse(byte[] function, byte[] name, byte[] fault, byte[] expected);
 
   /** Throws by way of C++, where all messages are laid out. */
-  static void refuse(String function, String name, String fault, String expected) {
+  private static void refuse(String function, String name, String fault, String expected) {
     NativeLibrary.load();
     refuse(bytes(function), bytes(name), bytes(fault), bytes(expected));
   }

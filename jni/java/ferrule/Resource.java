@@ -23,25 +23,16 @@ public abstract class Resource extends NativeObject implements AutoCloseable {
 
   /**
    * Lets go, without waiting. Views, queued work and calls on other threads keep what they use.
-   *
-   * @throws FerruleException if it has been closed already
+   * Closing twice is harmless.
    */
   @Override
   public final void close() {
-    if (!release()) {
-      String function = getClass().getSimpleName() + ".close";
-      Glue.refuse(function, "this", "has been closed", "an open object");
-    }
-  }
-
-  /** False if it had been closed already. */
-  final boolean release() {
-    boolean wasOpen = Glue.release(id);
+    // Another thread may be inside clean(), and the object must be closed on return.
+    Glue.release(id);
     cleanable.clean();
     if (scope != null) {
       scope.remove(this);
     }
-    return wasOpen;
   }
 
   /** Debuggers and logs print closed objects too, so that must not throw. */

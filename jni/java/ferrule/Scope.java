@@ -35,7 +35,7 @@ public final class Scope implements AutoCloseable {
           "A scope is closed once, by the thread that opened it, after the scopes inside it.");
     }
     INNERMOST.set(outer);
-    newestFirst().forEach(Resource::release);
+    newestFirst().forEach(Resource::close);
   }
 
   static Scope innermost() {
