@@ -2,6 +2,7 @@
 
 #include <ferrule/ferrule.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
@@ -42,6 +43,8 @@ int run(const CommandLine& line) {
 }  // namespace mnist
 
 int main(int argc, char** argv) {
+  // A limit on the size of files then gives an error like a full disk's, instead of a kill.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     const int status = mnist::run(mnist::read_command_line(argc, argv));
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
