@@ -32,14 +32,15 @@ def plain_type(text):
 
 def declared(text, symbol):
     """The return type and the parameters, as the header has them."""
-    found = re.search(rf"((?:const )?\w+\s*\*?)\s*\b{symbol}\s*\(([^()]*)\)\s*;", text)
+    found = re.search(rf"{symbol}\s*\(([^()]*)\)\s*;", text)
     if not found:
         return None
+    returns = re.search(r"((?:const )?\w+\s*\*?)\s*$", text[: found.start()][-200:])[1]
     parameters = []
-    for parameter in found[2].split(",") if found[2].strip() != "void" else []:
+    for parameter in found[1].split(",") if found[1].strip() != "void" else []:
         c_type, name, array = re.fullmatch(r"(.*?)(\w+)(\[\])?", parameter.strip(), re.S).groups()
         parameters.append((plain_type(c_type + ("*" if array else "")), name))
-    return plain_type(found[1]), parameters
+    return plain_type(returns), parameters
 
 
 class HeadersTest(unittest.TestCase):
