@@ -11,7 +11,8 @@ constexpr int kFunctionTerms = 16;
 
 // Pooling, activation and LRN take their arguments in the same order.
 template <class Describe, class Forward, class Gradient>
-Layer layer_of(const Ints& dims, int terms, Describe describe, Forward forward, Gradient backward) {
+Layer layer_of(const Ints& dims, int terms, const Describe& describe, Forward forward,
+               Gradient backward) {
   return {.name = describe(Backend::reference()).to_string(),
           .x_dims = dims,
           .y_dims = dims,

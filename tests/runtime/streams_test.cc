@@ -44,6 +44,7 @@ struct Pipeline {
 
 // Constructed before any of Ferrule's own state, and so destroyed after it.
 std::vector<Pipeline> kept_until_exit;
+thread_local std::vector<Pipeline> kept_by_thread;
 
 class Streams : public BackendTest {
  protected:
@@ -82,6 +83,8 @@ TEST_P(Streams, EveryFrontOnTheDefaultStreamSeesItsExceptions) {
 TEST_P(Streams, OnlyABlockingStreamHoldsUpTheDefaultOne) {
   const Stream blocking(backend());
   for (const Stream* held : {&blocking, &std::as_const(stream)}) {
+    // A GPU has few queues, so independent streams may still share one.
+    if (held == &stream && on_real_gpu()) continue;
     Event after(backend());
     StreamHold hold(*held);
     after.record();
@@ -212,7 +215,9 @@ TEST_P(Lifetimes, AQueuedProductKeepsItsInputs) {
   rehearse_and_hold(stream, [&](const auto& hold) {
     c.zero();
     auto a = Buffer<float>::copy_of(backend(), {1, 2, 3, 4, 5, 6});
-    auto b = Buffer<float>::copy_of(backend(), {7, 8, 9, 10, 11, 12});
+    // Unlike a, it never meets the default stream.
+    auto b = Buffer<float>::allocate(backend(), 6);
+    b.copy_from_host({7, 8, 9, 10, 11, 12}, stream);
     hold();
     blas.gemm(a.row_major(2, 3), b.row_major(3, 2), c.row_major(2, 2));
     a.close();
@@ -301,7 +306,6 @@ TEST_P(Lifetimes, OwnersMayGoInAnyOrder) {
 
 // What this really checks is the exit code of the program.
 TEST_P(Lifetimes, OwnersMayLastUntilExit) {
-  thread_local std::vector<Pipeline> kept_by_thread;
   const auto keep_in = [](std::vector<Pipeline>& store) {
     Pipeline& pipeline = store.emplace_back(backend());
     pipeline.queue();
