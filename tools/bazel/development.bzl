@@ -23,6 +23,9 @@ def ferrule_development_dependencies():
     _sample_library("jpeg", "libjpeg-turbo", ["jconfig.h", "jerror.h", "jmorecfg.h", "jpeglib.h"], ["libjpeg.a"])
     _sample_library("json", "nlohmann-json", ["nlohmann"])
     _sample_library("png", "libpng", ["png.h", "pngconf.h", "pnglibconf.h"], ["libpng16.a"])
+
+    # Debian's static SDL needs the libraries of a whole desktop, so take its shared one.
+    _sample_library("sdl", "SDL 2", ["SDL2"], ["x86_64-linux-gnu/libSDL2-2.0.so.0|libSDL2.a"])
     _sample_library("zlib", "zlib", ["zconf.h", "zlib.h"], ["libz.a"])
     prebuilt_library(
         name = "ferrule_googletest",

@@ -64,6 +64,8 @@ ferrule_library(
     name = "decoders",
     srcs = [
         "bmp.cc",
+        "bmp_checks.cc",
+        "bmp_checks.h",
         "exif.cc",
         "exif.h",
         "jpeg.cc",
@@ -71,10 +73,15 @@ ferrule_library(
         "png.cc",
     ],
     hdrs = ["decoders.h"],
+    linkopts = [
+        "-ldl",
+        "-pthread",
+    ],
     deps = [
         ":picture",
         "@ferrule_jpeg//:jpeg",
         "@ferrule_png//:png",
+        "@ferrule_sdl//:sdl",
         "@ferrule_zlib//:zlib",
     ],
 )

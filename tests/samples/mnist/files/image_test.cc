@@ -111,6 +111,8 @@ std::vector<std::string> built_bmps() {
           .bytes(),
       Bmp{32, bmp_rows(32, white), 3, 108, rgba}.bytes(),
       Bmp{32, bmp_rows(32, white), 3, 124, rgba}.bytes(),
+      Bmp{32, bmp_rows(32, white, true), 3, 124, rgba, kSide, -kSide}.bytes(),
+      Bmp{32, bmp_rows(32, [&](auto grey) { return colour(grey) << 8; }), 3, 124, rgba}.bytes(),
       Bmp{8, bmp_runs(3, 2, "\1\1\1\1\1\1"), 1}.bytes(),
       Bmp{4, bmp_runs(0x33, 0x22, "\x11\x11\x11\0"s), 2}.bytes(),
   };
@@ -179,6 +181,11 @@ TEST(Bmp, RejectsDamage) {
   expect_error(Bmp{8, std::string(kPixels, 9)}.bytes(), "not in the palette");
   expect_error(Bmp{8, "\xff\1\0\1"s, 1}.bytes(), "a run leaves the image");
   expect_error(Bmp{24, "", 4}.bytes(), "unsupported BMP");
+  expect_error(Bmp{8, "\4\x09\0\1"s, 1}.bytes(), "not in the palette");
+  expect_error(Bmp{8, "\0\2\0\x1c\4\1\0\1"s, 1}.bytes(), "a run leaves the image");
+  expect_error(Bmp{.bits = 8, .pixels = "\0\1"s, .compression = 1, .height = -kSide}.bytes(),
+               "top row first");
+  expect_error(Bmp{.bits = 32, .width = 14'000, .height = 14'000}.bytes(), "truncated");
 }
 
 TEST(Pgm, ReadsText) {
