@@ -124,6 +124,31 @@ std::optional<Strokes> find_on_paper(const Sheet& sheet, bool has_margins) {
   return pick_strokes(ink, std::max(least, 5 * deviation));
 }
 
+// A stroke has lighter paper on both sides. The edge of a sheet or of a shadow has it on one.
+bool is_edge(const Plane& grey, const Strokes& strokes) {
+  const auto& [box, coverage, width] = strokes;
+  const int reach = static_cast<int>(width * box.size()) + 3;
+  const auto at = [&](int x, int y) {
+    return grey.at(std::clamp(x, 0, grey.width - 1), std::clamp(y, 0, grey.height - 1));
+  };
+  const auto lies_between_paper = [&](int x, int y) {
+    const auto lower_side = [&](int dx, int dy) {
+      return std::min(at(x + dx, y + dy), at(x - dx, y - dy));
+    };
+    const float paper = std::max({lower_side(reach, 0), lower_side(0, reach),
+                                  lower_side(reach, reach), lower_side(reach, -reach)});
+    return paper - at(x, y) > kLeastContrast;
+  };
+  double votes = 0;
+  for (int y = box.top; y < box.bottom; ++y) {
+    for (int x = box.left; x < box.right; ++x) {
+      const float ink = coverage.at(x - box.left, y - box.top);
+      votes += lies_between_paper(x, y) ? -ink : ink;
+    }
+  }
+  return votes > 0;
+}
+
 std::optional<Strokes> find_dark_ink(const Sheet& sheet) {
   std::optional<Strokes> strokes = find_on_paper(sheet, true);
   if (!strokes) return strokes;
@@ -133,7 +158,9 @@ std::optional<Strokes> find_dark_ink(const Sheet& sheet) {
   const int margin =
       std::min({box.left, box.top, sheet.grey.width - box.right, sheet.grey.height - box.bottom});
   const bool close_crop = margin <= side / 50 && box.size() > side * 3 / 5;
-  return close_crop ? find_on_paper(sheet, false) : strokes;
+  if (close_crop) return find_on_paper(sheet, false);
+  if (sheet.is_photo() && is_edge(sheet.grey, *strokes)) return std::nullopt;
+  return strokes;
 }
 
 std::optional<Strokes> find_by_colour(const Picture& picture, float backdrop) {

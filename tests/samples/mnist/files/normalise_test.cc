@@ -164,5 +164,26 @@ TEST(Normalise, RejectsBlankImages) {
   EXPECT_THAT([] { photographed({-99, -99, 1}, 0); }, blank);
 }
 
+// A grainy sheet that lies askew on a dark table, with light that fades towards the corners.
+Digit photographed_askew(Letter letter, double tilt) {
+  std::seed_seq seed{1};
+  std::mt19937 random(seed);
+  return normalised(320, 240, [&](int x, int y) {
+    const double u = x - 160 + tilt * (y - 120);
+    const double v = y - 120 - tilt * (x - 160);
+    const double light = 190 + 0.2 * u - 0.001 * (u * u + v * v);
+    const bool dark = std::abs(u) > 140 || std::abs(v) > 100 || letter.covers(x, y);
+    return grey(light * (dark ? 0.3 : 1) + static_cast<double>(random() % 21) - 10);
+  });
+}
+
+TEST(Normalise, DoesNotTakeTheEdgeOfASheetForAStroke) {
+  for (const double tilt : {-0.07, -0.03, 0.05}) {
+    EXPECT_THAT([&] { photographed_askew({-99, -99, 1}, tilt); },
+                testing::ThrowsMessage<ImageError>(testing::HasSubstr("blank")));
+    EXPECT_GT(likeness(photographed_askew({130, 60, 5}, tilt), framed_letter()), 0.97);
+  }
+}
+
 }  // namespace
 }  // namespace mnist
