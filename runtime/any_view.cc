@@ -64,6 +64,13 @@ void wait_for_users(const AnyView& view, CallSite site) {
   if (detail::Allocation* allocation = view.region().allocation) allocation->synchronize(site);
 }
 
+// For work that is done on return, and that the memory's release need therefore not follow.
+Region untracked(const AnyView& view) {
+  Region region = view.region();
+  region.allocation = nullptr;
+  return region;
+}
+
 // Even cudaMemcpy and cudaMemset may return before the device has finished.
 void wait_for_default_stream(Backend backend, CallSite site) {
   cudart::stream_synchronize(backend, nullptr, site);
@@ -141,7 +148,7 @@ std::string AnyView::to_string() const {
 void AnyView::zero(CallSite site) const {
   if (!has_zeroing(*this, site)) return;
   wait_for_users(*this, site);
-  cudart::memset(backend(), *this, 0, size_in_bytes(), site);
+  cudart::memset(backend(), untracked(*this), 0, size_in_bytes(), site);
   wait_for_default_stream(backend(), site);
 }
 
@@ -154,7 +161,8 @@ void AnyView::copy_from(const AnyView& source, CallSite site) const {
   if (!has_copy(*this, source, site)) return;
   wait_for_users(source, site);
   wait_for_users(*this, site);
-  cudart::memcpy(backend(), *this, source, size_in_bytes(), cudaMemcpyDeviceToDevice, site);
+  cudart::memcpy(backend(), untracked(*this), untracked(source), size_in_bytes(),
+                 cudaMemcpyDeviceToDevice, site);
   wait_for_default_stream(backend(), site);
 }
 
@@ -173,14 +181,14 @@ void AnyView::upload(const void* host, std::size_t count, const Stream* stream,
     return;
   }
   wait_for_users(*this, site);
-  cudart::memcpy(backend(), *this, host, size_in_bytes(), cudaMemcpyHostToDevice, site);
+  cudart::memcpy(backend(), untracked(*this), host, size_in_bytes(), cudaMemcpyHostToDevice, site);
   wait_for_default_stream(backend(), site);
 }
 
 void AnyView::download(void* host, std::size_t count, CallSite site) const {
   if (!has_transfer({"View::to_host", *this, site}, *this, "host", count)) return;
   wait_for_users(*this, site);
-  cudart::memcpy(backend(), host, *this, size_in_bytes(), cudaMemcpyDeviceToHost, site);
+  cudart::memcpy(backend(), host, untracked(*this), size_in_bytes(), cudaMemcpyDeviceToHost, site);
 }
 
 void AnyView::mark_used_on(const Stream& stream, CallSite site) const {
