@@ -1,4 +1,5 @@
 load("//tests/support:backend_test.bzl", "backend_test")
+load("//tools/bazel:cc.bzl", "ferrule_test")
 
 backend_test(
     name = "cudnn_test",
@@ -14,5 +15,15 @@ backend_test(
     deps = [
         "//tests/support:data",
         "//tests/support:numbers",
+    ],
+)
+
+ferrule_test(
+    name = "workspace_test",
+    srcs = ["workspace_test.cc"],
+    deps = [
+        "//:ferrule",
+        "//runtime:internal",
+        "//tests/support:backends",
     ],
 )

@@ -32,7 +32,7 @@ def wrapper_library(name, description, deps, implementation_deps = [], linkopts 
     ferrule_library(
         name = "internal",
         hdrs = native.glob(["*/*.h"]) + ["internal/table.h"],
-        visibility = ["//cublas:__pkg__", "//cudnn:__pkg__"] if name == "runtime" else None,
+        visibility = ["//cublas:__pkg__", "//cudnn:__pkg__", "//tests:__subpackages__"] if name == "runtime" else None,
     )
     ferrule_library(
         name = name,
