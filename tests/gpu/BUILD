@@ -7,6 +7,9 @@ package(default_testonly = True)
 ferrule_binary(
     name = "ferrule-tests",
     deps = [
+        "//tests/cublas:cublas_test_cases",
+        "//tests/cudnn:cudnn_test_cases",
+        "//tests/runtime:runtime_test_cases",
         "//tests/samples/mnist:lenet_test_cases",
         "//tests/samples/quickstart:scores_test_cases",
         "@ferrule_googletest//:gtest_main",
