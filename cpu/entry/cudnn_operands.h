@@ -56,9 +56,9 @@ class Operands {
  private:
   template <class Element>
   Tensor<Element> resolve(const Layout& layout, Element* first, const char* name) const {
+    require(first != nullptr, name, " is null");
     const Index lowest = lowest_offset(layout);
-    return {device_->resolve(&non_null(first, name) + lowest, span_of(layout), name) - lowest,
-            layout};
+    return {device_->resolve(first + lowest, span_of(layout), name) - lowest, layout};
   }
 
   const Device* device_;
