@@ -15,7 +15,7 @@ Device& Device::of(Engine engine) {
 void Device::require_usable_engine() const {
   if (engine_ != Engine::tuned) return;
   const std::string problem(kernels::environment_problem());
-  if (!problem.empty()) refuse(Fault::bad_environment, problem);
+  if (!problem.empty()) refuse(Fault::bad_environment, std::string_view(problem));
 }
 
 void Device::check_range(const void* pointer, std::size_t bytes, const char* name) const {

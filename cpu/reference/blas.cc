@@ -44,14 +44,13 @@ void run(const Gemv<T>& problem) {
 
 template <class T>
 void run(const Axpy<T>& problem) {
-  const auto& [n, alpha, x, y] = problem;
-  for (Index i = 0; i < n; ++i) store(at(y, i), at(x, i), {.alpha = alpha, .beta = 1});
+  const Blend<T> blend{.alpha = problem.alpha, .beta = 1};
+  for (Index i = 0; i < problem.n; ++i) store(at(problem.y, i), at(problem.x, i), blend);
 }
 
 template <class T>
 void run(const Scal<T>& problem) {
-  const auto& [n, alpha, x] = problem;
-  for (Index i = 0; i < n; ++i) at(x, i) *= alpha;
+  for (Index i = 0; i < problem.n; ++i) at(problem.x, i) *= problem.alpha;
 }
 
 template void run(const Gemm<float>&);
