@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "cublas/internal/overlap.h"
 #include "runtime/internal/resource.h"
 #include "runtime/internal/view_checks.h"
 
@@ -90,6 +91,14 @@ void require_size(const ViewChecks& checks, const char* name, const VectorView& 
   checks.refuse({name, text("has ", vector.size(), " elements"), text(size, ", like ", source)});
 }
 
+// cuBLAS would not notice, and would read what it had already overwritten.
+void require_apart(const ViewChecks& checks, const char* output_name,
+                   const detail::Footprint& output, const char* input_name,
+                   const detail::Footprint& input) {
+  if (!overlap(output, input)) return;
+  checks.refuse({output_name, text("overlaps ", input_name), "memory of its own"});
+}
+
 // cuBLAS sees a row-major matrix as the transpose of a column-major one.
 cublasOperation_t operation(const MatrixView& matrix, MatrixOrder wanted) {
   return matrix.order() == wanted ? CUBLAS_OP_N : CUBLAS_OP_T;
@@ -117,6 +126,8 @@ void Cublas::gemm(const MatrixView& a, const MatrixView& b, const MatrixView& c,
     checks.refuse({"c", "is " + shape(c),
                    text(a.rows(), " x ", b.columns(), ", from a ", shape(a), ", b ", shape(b))});
   }
+  require_apart(checks, "c", c, "a", a);
+  require_apart(checks, "c", c, "b", b);
 
   // A row-major c is computed as its transpose, which is b^T a^T.
   const bool is_direct = c.order() == MatrixOrder::column_major;
@@ -135,6 +146,8 @@ void Cublas::gemv(const MatrixView& a, const VectorView& x, const VectorView& y,
       common_type(checks, {{"a", a.memory()}, {"x", x.memory()}, {"y", y.memory()}});
   require_size(checks, "x", x, a.columns(), "the columns of a");
   require_size(checks, "y", y, a.rows(), "the rows of a");
+  require_apart(checks, "y", y, "a", a);
+  require_apart(checks, "y", y, "x", x);
 
   if (a.columns() == 0) {
     // BLAS's gemv would return without applying beta; its gemm does apply it.
@@ -155,6 +168,9 @@ void Cublas::axpy(double alpha, const VectorView& x, const VectorView& y, CallSi
   const ViewChecks checks("Cublas::axpy", backend(), site);
   const DataType type = common_type(checks, {{"x", x.memory()}, {"y", y.memory()}});
   require_size(checks, "y", y, x.size(), "x");
+  const bool is_in_place =
+      x.memory().region().address == y.memory().region().address && x.increment() == y.increment();
+  if (!is_in_place) require_apart(checks, "y", y, "x", x);
   run(kAxpy, type, backend(), *this, x.size(), alpha, x.memory(), x.increment(), y.memory(),
       y.increment(), site);
 }

@@ -16,7 +16,7 @@ struct GemmOptions {
 };
 
 /// A cuBLAS handle. Operands are all f32 or all f64, and matrices may be of either order.
-/// One thread at a time may use it.
+/// An output may not overlap an input. One thread at a time may use it.
 class FERRULE_API Cublas : public Owned<cublasHandle_t> {
  public:
   explicit Cublas(Backend backend, CallSite site = CallSite::here());
@@ -30,7 +30,7 @@ class FERRULE_API Cublas : public Owned<cublasHandle_t> {
   /// y = alpha * a * x + beta * y
   void gemv(const MatrixView& a, const VectorView& x, const VectorView& y,
             const Scaling& scaling = {}, CallSite site = CallSite::here());
-  /// y = alpha * x + y
+  /// y = alpha * x + y, where y may be x itself.
   void axpy(double alpha, const VectorView& x, const VectorView& y,
             CallSite site = CallSite::here());
   /// x = alpha * x

@@ -2,6 +2,8 @@
 #include <ferrule/runtime/buffer.h>
 
 #include <climits>
+#include <random>
+#include <set>
 
 #include "tests/support/backends.h"
 #include "tests/support/refusals.h"
@@ -147,6 +149,45 @@ TEST_P(BlasChecks, MethodsNameTheirOwnArguments) {
   blas.close();
   EXPECT_REFUSED(blas.scal(2, x), "handle has been closed");
   EXPECT_EQ(x.to_host(), Floats(6, 1));
+}
+
+TEST_P(BlasChecks, AnOutputMayNotOverlapAnInput) {
+  const auto x = ones(8);
+  const auto square = x.row_major(2, 2);
+  const auto other = ones(4).row_major(2, 2);
+  EXPECT_REFUSED(blas.gemm(square, other, square), "c overlaps a");
+  EXPECT_REFUSED(blas.gemm(other, square.transposed(), square), "c overlaps b");
+  EXPECT_REFUSED(blas.gemv(square, ones(2), x.subview(3, 2)), "y overlaps a");
+  EXPECT_REFUSED(blas.gemv(other, x.strided(2, 1), x.strided(2, -1)), "y overlaps x");
+  EXPECT_REFUSED(blas.axpy(1, x.subview(0, 4), x.subview(1, 4)), "y overlaps x");
+  EXPECT_EQ(x.to_host(), Floats(8, 1));
+
+  blas.axpy(1, x, x);
+  blas.gemm(x.row_major(2, 2, 4), other, x.subview(2, 6).row_major(2, 2, 4));
+  EXPECT_EQ(x.to_host(), (Floats{2, 2, 4, 4, 2, 2, 4, 4}));
+}
+
+TEST_P(BlasChecks, OverlapIsRefusedExactlyWhereAnElementIsShared) {
+  const auto memory = ones(40);
+  const auto b = ones(4).row_major(2, 2);
+  std::seed_seq seed{1};
+  std::mt19937 random(seed);
+  for (int trial = 0; trial < 200; ++trial) {
+    std::set<std::size_t> elements;
+    const auto block = [&] {
+      const std::size_t offset = random() % 12;
+      const std::size_t step = 2 + random() % 6;
+      for (std::size_t i = 0; i < 6; ++i) elements.insert(offset + i / 2 * step + i % 2);
+      return memory.subview(offset, 20).row_major(3, 2, static_cast<std::int64_t>(step));
+    };
+    const MatrixView a = block();
+    const MatrixView c = block();
+    if (elements.size() == 12) {
+      EXPECT_NO_THROW(blas.gemm(a, b, c));
+    } else {
+      EXPECT_REFUSED(blas.gemm(a, b, c), "c overlaps a");
+    }
+  }
 }
 
 INSTANTIATE_FOR_EVERY_BACKEND(BlasChecks);
