@@ -163,6 +163,12 @@ std::optional<Strokes> find_dark_ink(const Sheet& sheet) {
   return strokes;
 }
 
+// Whether it may be the sheet that the digit is on: too wide for a pen, or solid all round its box.
+bool may_be_sheet(const Strokes& strokes) {
+  return strokes.width >= kBlobWidth ||
+         quantile(border(strokes.coverage), 0.1) > maximum(strokes.coverage) / 2;
+}
+
 std::optional<Strokes> find_by_colour(const Picture& picture, float backdrop) {
   Sheet sheet = smooth_grain(clearest_channel(picture, backdrop));
   const auto invert = [&] {
@@ -170,7 +176,7 @@ std::optional<Strokes> find_by_colour(const Picture& picture, float backdrop) {
   };
   if (has_light_ink(survey(sheet.grey), sheet.is_photo())) invert();
   std::optional<Strokes> strokes = find_dark_ink(sheet);
-  if (strokes ? strokes->width < kBlobWidth : sheet.is_photo()) return strokes;
+  if (strokes ? !may_be_sheet(*strokes) : sheet.is_photo()) return strokes;
   // The guess may have been wrong: a blob may be the paper itself, lying on a dark table.
   invert();
   std::optional<Strokes> opposite = find_dark_ink(sheet);

@@ -22,6 +22,9 @@ bool is_ready(const Picture& picture, const Plane& on_black) {
   const float lighter = maximum(on_black) - background;
   const float darker = background - quantile(on_black.values, 0);
   if (background >= 128 || lighter <= darker || lighter < kLeastContrast) return false;
+  // Blue ink has almost no brightness, however strong it is.
+  const Plane blue = map(picture, [](const Colour& c) { return c.blue; });
+  if (maximum(on_black) < maximum(blue) / 4) return false;
   // On transparency, only ink that is light throughout shows on black as it should.
   const Plane alpha = map(picture, [](const Colour& c) { return c.alpha; });
   if (quantile(border(alpha), 0.5) >= 128) return true;

@@ -93,6 +93,21 @@ TEST(Normalise, LeavesLightOnDarkOfTheRightSizeAlone) {
   }
 }
 
+TEST(Normalise, TakesBlueInkOnBlackAtItsFullStrength) {
+  EXPECT_EQ(drawn(kSide, kSide, {11, 1, 1}, {0, 0, 255}, kBlack), framed_letter());
+}
+
+// As a plotting program saves a digit. A bold one leaves the square as thin as a stroke.
+TEST(Normalise, FindsALightDigitOnADarkSquareWithAWhiteMargin) {
+  const auto ring_with_margin = [](int margin) {
+    return normalised(200, 200, [&](int x, int y) {
+      const bool in_ring = std::abs(std::hypot((x - 100) * 1.2, y - 100) - 42) < 8;
+      return in_ring || std::min({x, y, 199 - x, 199 - y}) < margin ? kWhite : kBlack;
+    });
+  };
+  EXPECT_GT(likeness(ring_with_margin(30), ring_with_margin(0)), 0.95);
+}
+
 TEST(Normalise, FramesAnyInkOnAnyGround) {
   const std::vector<std::array<Pixel, 2>> inks_and_papers = {
       {kBlack, kWhite},          {kWhite, kBlack},
