@@ -34,6 +34,7 @@ class LeNet {
     Floats velocity;
   };
 
+  // The dims are outputs, inputs, height, width. A fully connected layer is 1 x 1.
   struct Layer {
     Layer(ferrule::Backend backend, const LayerWeights& initial, ferrule::List<int> dims);
     int outputs;
@@ -52,6 +53,7 @@ class LeNet {
     Floats gradient;
   };
 
+  // The output of every layer, for `size` images.
   struct Batch {
     ferrule::Backend backend;
     int size;
@@ -67,13 +69,21 @@ class LeNet {
     Tensor softmax{backend, {size, 10, 1, 1}};
   };
 
-  void forward(Batch& t);
+  void forward();
   void convolve(const Layer& layer, const Tensor& x, Tensor& y);
+  void pool(const Tensor& x, Tensor& y);
   void connect(const Layer& layer, const Tensor& x, Tensor& y);
+  void relu(const Tensor& x, Tensor& y);
+  void lrn(const Tensor& x, Tensor& y);
+  void softmax(const Tensor& x, Tensor& y);
 
-  void backward(Batch& t);
-  void convolve_backward(Layer& layer, const Tensor& y, const Tensor& x);
+  // Each step back takes the gradient of y, and gives that of x and of the layer's parameters.
+  void backward();
+  void convolve_backward(Layer& layer, const Tensor& y, Tensor& x);
+  void pool_backward(const Tensor& y, Tensor& x);
   void connect_backward(Layer& layer, const Tensor& y, Tensor& x);
+  void relu_backward(const Tensor& y, Tensor& x);
+  void lrn_backward(const Tensor& y, Tensor& x);
 
   ferrule::Backend backend_;
   ferrule::Cudnn dnn_;

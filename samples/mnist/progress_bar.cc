@@ -2,17 +2,24 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <indicators/progress_bar.hpp>
+#include <indicators/terminal_size.hpp>
 #include <iostream>
 
 namespace mnist {
 
 ProgressBar::ProgressBar(const std::string& title, bool is_wanted) {
   if (!is_wanted || isatty(STDOUT_FILENO) == 0) return;
+  // A line that wraps cannot be drawn over. The brackets and the percentage take 10 columns.
+  const std::size_t taken = title.size() + 10;
+  const std::size_t reported = indicators::terminal_width();
+  const std::size_t columns = reported == 0 ? 80 : reported;
+  if (columns <= taken) return;
   namespace option = indicators::option;
   bar_ = std::make_unique<indicators::ProgressBar>(
-      option::PrefixText{title + " "}, option::BarWidth{30}, option::ShowPercentage{true},
-      option::ShowElapsedTime{true}, option::ShowRemainingTime{true});
+      option::PrefixText{title + " "}, option::ShowPercentage{true},
+      option::BarWidth{std::min<std::size_t>(columns - taken, 50)});
   bar_->set_progress(0);
 }
 
