@@ -1,5 +1,9 @@
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Ferrule needs C++20: compile with -std=c++20."
+#endif
+
 /// Marks what libferrule.so exports. Everything else in it is hidden.
 #define FERRULE_API [[gnu::visibility("default")]]
 

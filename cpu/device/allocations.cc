@@ -19,7 +19,9 @@ void* Allocations::allocate(std::size_t bytes) {
                          : nullptr,
       free_storage);
   if (!storage) {
-    refuse(Fault::out_of_memory, "cannot allocate ", bytes, " bytes; the machine has ", capacity_);
+    refuse(Fault::out_of_memory, "cannot allocate ", bytes, " bytes: ",
+           bytes > capacity_ ? "the machine has less memory than that"
+                             : "the system will not give this process that much more");
   }
   const std::lock_guard lock(mutex_);
   sizes_.emplace(hide(storage.get()), bytes);

@@ -43,9 +43,8 @@ Explanation other_type(const char* name, cudnnDataType_t type, const char* model
 
 Explanation other_rank(const char* name, const Dims& dims, int spatial_dims, const char* source) {
   if (dims.count == spatial_dims + 2) return std::nullopt;
-  return wrong_dims(
-      name, dims,
-      text(spatial_dims + 2, " dims, since ", source, " has ", spatial_dims, " spatial dims"));
+  return wrong_dims(name, dims,
+                    text(spatial_dims + 2, " dims, since ", source, " is ", spatial_dims, "-D"));
 }
 
 }  // namespace
@@ -125,7 +124,8 @@ Explanation convolution_input(const Call& call, Tensor x, Filter w, Convolution 
       text(", from ", w.name, " ", filter->dims.list(), ", ", show(*geometry));
   const std::int64_t channels = std::int64_t{filter->dims.values[1]} * geometry->groups;
   if (input->dims.values[1] != channels) {
-    return wrong_dims(x.name, input->dims, text(channels, " channels", source));
+    return wrong_dims(x.name, input->dims,
+                      text(channels, channels == 1 ? " channel" : " channels", source));
   }
   for (int axis = 0; axis < spatial_dims; ++axis) {
     const std::int64_t reach =

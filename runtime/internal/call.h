@@ -10,6 +10,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "runtime/internal/access.h"
@@ -76,6 +77,8 @@ class Call {
   bool accepts(const char* name, const Pointer<T>& pointer, Requirement need) {
     if (need.extent.type == DataType::untyped) need.extent.type = kDataTypeOf<T>;
     const RegionFault fault = fault_of(pointer.region(), need);
+    // The type of a typed pointer follows from no other argument.
+    if (fault == RegionFault::type && !std::is_void_v<T>) need.cited = "";
     return fault == RegionFault::none || refuse_region(name, pointer.region(), need, fault);
   }
 

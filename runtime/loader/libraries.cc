@@ -157,7 +157,13 @@ LoadedRuntime load_runtime(const Search& search) {
   if (!is_dropin && !driver.library()) {
     runtime.failure = driver.missing();
     // Someone who meant to use the drop-ins needs to see where they were looked for.
-    if (!runtime.library) std::ranges::move(tried, std::back_inserter(runtime.failure->tried));
+    if (!runtime.library) {
+      runtime.failure->summary += ", or a CUDA runtime";
+      std::ranges::move(tried, std::back_inserter(runtime.failure->tried));
+      runtime.failure->advice +=
+          "\nFERRULE_CUDA_PATH names the folder of the runtime, or of the drop-ins, which need no "
+          "driver.";
+    }
   } else if (!runtime.library) {
     runtime.failure = not_found("the CUDA runtime", "CUDA 12 or 13", std::move(tried));
   } else {
