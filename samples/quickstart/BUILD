@@ -3,7 +3,6 @@ load("//tools/bazel:cc.bzl", "ferrule_binary", "ferrule_library")
 # The programs that the README and the manual show.
 package(default_visibility = ["//tests:__subpackages__"])
 
-
 filegroup(
     name = "sources",
     srcs = glob(["*.cc"]),

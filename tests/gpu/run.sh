@@ -3,6 +3,8 @@
 # Runs Ferrule's tests and the MNIST sample on this machine's GPU, against the reference back end.
 #   --data     a folder with mnist/, lenet/ and onnx_conv/; without it, what needs them is left out
 #   --results  where to write the whole record; results.txt beside this script by default
+#
+# shellcheck disable=SC2329  # Checks are called by name.
 set -uo pipefail
 
 here=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)

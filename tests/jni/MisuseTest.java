@@ -11,7 +11,6 @@ import ferrule.F32;
 import ferrule.F64;
 import ferrule.FerruleException;
 import ferrule.FilterDescriptor;
-import ferrule.Resource;
 import ferrule.TensorDescriptor;
 import ferrule.View;
 import java.util.List;

@@ -87,7 +87,8 @@ def table_header(library: Library, source: Path) -> str:
         source,
         "#pragma once",
         f"#include <{library.header}>",
-        f'#include "runtime/internal/describe.h"\n#include "{source.parent.name}/internal/library.h"',
+        '#include "runtime/internal/describe.h"',
+        f'#include "{source.parent.name}/internal/library.h"',
         _namespace(
             "ferrule::detail",
             f"static_assert({len(entries)} <= kMaxFunctionsPerLibrary);",

@@ -13,6 +13,8 @@ from pathlib import Path
 # Flags that only GCC knows, and the outputs.
 DROPPED = ("-fno-canonical-system-headers", "-frandom-seed=", "-MD", "-W")
 DROPPED_WITH_VALUE = ("-MF", "-o", "-c")
+# Following calls into templates takes the analyser minutes, and ASan covers that ground.
+SHALLOW = ("-Xclang", "-analyzer-config", "-Xclang", "mode=shallow")
 
 
 def output_of(*command: str) -> str:
@@ -52,7 +54,7 @@ def clang_flags(command: list[str]) -> list[str]:
             next(words)
         elif not word.startswith(DROPPED):
             flags.append(word)
-    return [*flags, "-Wno-ignored-optimization-argument", "-Qunused-arguments"]
+    return [*flags, "-Wno-ignored-optimization-argument", "-Qunused-arguments", *SHALLOW]
 
 
 def main(files: list[str]) -> int:
