@@ -96,7 +96,7 @@ bool start_thread(void* (*body)(void*), void* argument) {
   return started;
 }
 
-bool call_in_forked_child(void (*handler)()) {
+bool call_in_forked_child(void (*handler)()) noexcept {
   return pthread_atfork(nullptr, nullptr, handler) == 0;
 }
 

@@ -26,6 +26,6 @@ void away_from_core(int core, FunctionRef<> body);
 bool start_thread(void* (*body)(void*), void* argument);
 
 // Has `handler` run in the child of every later fork. Returns false if the system refuses.
-bool call_in_forked_child(void (*handler)());
+bool call_in_forked_child(void (*handler)()) noexcept;
 
 }  // namespace ferrule::cpu::kernels

@@ -47,7 +47,7 @@ TEST(RuntimeDevice, IsOneAndSaysWhatItIs) {
   int value = 0;
   EXPECT_EQ(CPU(cudaDeviceGetAttribute)(&value, cudaDevAttrMemoryPoolsSupported, 0), cudaSuccess);
   EXPECT_EQ(value, 1);
-  EXPECT_TRUE(refused(CPU(cudaDeviceGetAttribute)(&value, cudaDeviceAttr{}, 0),
+  EXPECT_TRUE(refused(CPU(cudaDeviceGetAttribute)(&value, static_cast<cudaDeviceAttr>(0), 0),
                       cudaErrorInvalidValue, "attr is 0"));
 }
 

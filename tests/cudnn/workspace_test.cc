@@ -72,6 +72,11 @@ class DemandingBackend final : public detail::BackendState {
   [[nodiscard]] std::string details() const override { return "demanding"; }
 };
 
+Backend demanding_backend() {
+  static const auto* const state = new DemandingBackend;
+  return detail::Access::backend(*state);
+}
+
 class Workspace : public ::testing::Test {
  protected:
   Workspace() {
@@ -84,8 +89,7 @@ class Workspace : public ::testing::Test {
     return launches.back();
   }
 
-  static inline const auto* const state = new DemandingBackend;
-  Backend backend = detail::Access::backend(*state);
+  Backend backend = demanding_backend();
   Cudnn dnn{backend};
   ConvolutionDescriptor conv = ConvolutionDescriptor::builder(backend).build();
   TensorDescriptor desc = TensorDescriptor::builder(backend).dims({1, 1, 2, 2}).build();

@@ -43,7 +43,7 @@ consteval Primitives<T> make_primitives() {
 }
 
 template <Shape S>
-consteval InstructionSet make_instruction_set() {
+consteval InstructionSet make_instruction_set() noexcept {
   return {make_primitives<S, float>(), make_primitives<S, double>()};
 }
 

@@ -30,6 +30,7 @@ Outcome run(const std::vector<std::string>& command, const Setting& setting) {
   script += "exec";
   for (const std::string& word : command) script += shell_word(word);
   script += "</dev/null >" + shell_word(streams / "out") + "2>" + shell_word(streams / "err");
+  // NOLINTNEXTLINE(bugprone-command-processor): every word is quoted.
   const int status = std::system(script.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
           read_file(streams / "out"), read_file(streams / "err")};
