@@ -29,11 +29,6 @@ ConvolutionChoice choose(const Cudnn& dnn, const ConvolutionProblem& problem,
   return planner_of(dnn, problem.method, site).plan(dnn, problem, options, site).choice;
 }
 
-bool blames_arguments(const Error& error) {
-  return error.status() != 0 &&
-         (error.kind() == ErrorKind::invalid_argument || error.kind() == ErrorKind::not_supported);
-}
-
 template <class Launch>
 void run(const Cudnn& dnn, const ConvolutionProblem& problem, const ConvolutionOptions& options,
          CallSite site, Launch launch) {
@@ -43,7 +38,7 @@ void run(const Cudnn& dnn, const ConvolutionProblem& problem, const ConvolutionO
     plan = &planner.plan(dnn, problem, options, site);
   } catch (const Error& error) {
     // What a query refuses, the convolution refuses too, and that is the call the user asked for.
-    if (blames_arguments(error)) {
+    if (error.status() != 0 && detail::blames_arguments(error.kind())) {
       launch(problem.conv, plain_algorithm(problem, options, site), AnyView(), 0);
     }
     throw;

@@ -108,10 +108,9 @@ bool Call::note_status(int status) {
 }
 
 void Call::explain(std::optional<Finding> finding) {
-  const ErrorKind kind = failure_->details.kind;
-  const bool blames_arguments =
-      kind == ErrorKind::invalid_argument || kind == ErrorKind::not_supported;
-  if (blames_arguments && !failure_->finding) failure_->finding = std::move(finding);
+  if (blames_arguments(failure_->details.kind) && !failure_->finding) {
+    failure_->finding = std::move(finding);
+  }
 }
 
 Status Call::failure(std::initializer_list<Argument> arguments) {

@@ -2,6 +2,7 @@
 
 #include <ferrule/runtime/backend.h>
 #include <ferrule/runtime/call_site.h>
+#include <ferrule/runtime/error.h>
 
 #include <optional>
 #include <string>
@@ -15,6 +16,11 @@ struct Finding {
   std::string fault;
   std::string expected;
 };
+
+// Whether a library that fails in this way may have had an argument to object to.
+constexpr bool blames_arguments(ErrorKind kind) {
+  return kind == ErrorKind::invalid_argument || kind == ErrorKind::not_supported;
+}
 
 // The faults that any argument with a back end can have.
 Finding closed_argument(std::string_view name);
