@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "ferrule_library")
+load("//tools/bazel:cc.bzl", "TEST_COPTS", "ferrule_library")
 
 package(
     default_testonly = True,
@@ -23,10 +23,7 @@ ferrule_library(
         "refusals.h",
         "stream_hold.h",
     ],
-    copts = [
-        "-O0",
-        "-U_FORTIFY_SOURCE",
-    ],
+    copts = TEST_COPTS,
     deps = [
         "//:ferrule",
         "@ferrule_googletest//:gtest_main",

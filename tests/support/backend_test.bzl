@@ -1,6 +1,6 @@
 """Tests of the public API, which run on every back end."""
 
-load("//tools/bazel:cc.bzl", "ferrule_library", "ferrule_test")
+load("//tools/bazel:cc.bzl", "TEST_COPTS", "ferrule_library", "ferrule_test")
 
 def backend_test(name, srcs, deps = [], data = [], copts = [], env = {}, **kwargs):
     """A test that drives cuda through the drop-ins, and its cases as the library NAME_cases.
@@ -21,7 +21,7 @@ def backend_test(name, srcs, deps = [], data = [], copts = [], env = {}, **kwarg
         name = name + "_cases",
         testonly = True,
         srcs = srcs,
-        copts = ["-O0", "-U_FORTIFY_SOURCE"] + copts,
+        copts = TEST_COPTS + copts,
         visibility = ["//tests:__subpackages__"],
         deps = deps + ["//:ferrule", "//tests/support:backends"],
         alwayslink = True,

@@ -4,6 +4,9 @@ load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 
 _COPTS = ["-std=c++20", "-fvisibility=hidden", "-fvisibility-inlines-hidden"]
 
+# Test code is not optimised, because compiling it is what takes time.
+TEST_COPTS = ["-O0", "-U_FORTIFY_SOURCE"]
+
 # Links the C++ runtime in, for what must run on machines that have an older one or none.
 # The sanitizers intercept the shared runtime, so their builds keep it.
 SELF_CONTAINED = select({
@@ -19,10 +22,10 @@ def ferrule_binary(name, copts = [], **kwargs):
     cc_binary(name = name, copts = _COPTS + copts, **kwargs)
 
 def ferrule_test(name, copts = [], deps = [], size = "small", **kwargs):
-    """A GoogleTest program. Test code is barely optimised, because compiling it is what takes time."""
+    """A GoogleTest program."""
     cc_test(
         name = name,
-        copts = _COPTS + ["-O0", "-U_FORTIFY_SOURCE"] + copts,
+        copts = _COPTS + TEST_COPTS + copts,
         deps = deps + [Label("@ferrule_googletest//:gtest_main")],
         linkstatic = True,
         size = size,

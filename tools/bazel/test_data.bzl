@@ -1,6 +1,6 @@
 """The data sets that some tests read. They are not part of the project, and may be absent."""
 
-_SETS = ["lenet", "mnist", "onnx_conv", "shapes"]
+_SETS = ["lenet", "mnist", "onnx_conv"]
 
 def _test_data_impl(repository_ctx):
     default = "%s/../shared/data" % repository_ctx.workspace_root
