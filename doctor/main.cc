@@ -3,18 +3,16 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <cstdlib>
-#include <exception>
 #include <string>
 
 #include "doctor/calls.h"
 #include "doctor/examination.h"
 #include "doctor/report.h"
 #include "samples/terminal/printable.h"
+#include "samples/terminal/program.h"
 
 namespace doctor {
 namespace {
-
-constexpr int kUsageError = 2;
 
 int run(int argc, char** argv) {
   ferrule::BackendOptions options;
@@ -40,14 +38,8 @@ int run(int argc, char** argv) {
   app.footer(
       "Exit status: 1 if the required back end does not work or, without --require, if a back end "
       "that loads fails its test; 2 for a bad command line; else 0.");
-  app.failure_message([](const CLI::App*, const CLI::Error& error) {
-    return terminal::printable(error.what()) + "\nRun with --help for more information.\n";
-  });
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? EXIT_SUCCESS : kUsageError;
-  }
+  if (const auto status = terminal::parse(app, argc, argv)) return *status;
+  terminal::return_to_users_folder();
 
   if (lists_calls) print_calls(options);
   if (lists_calls && required.empty()) return EXIT_SUCCESS;
@@ -68,13 +60,5 @@ int run(int argc, char** argv) {
 }  // namespace doctor
 
 int main(int argc, char** argv) {
-  try {
-    const int status = doctor::run(argc, argv);
-    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
-    (void)std::fputs("ferrule-doctor: could not write to standard output\n", stderr);
-  } catch (const std::exception& error) {
-    (void)std::fprintf(stderr, "ferrule-doctor: %s\n",
-                       terminal::printable_lines(error.what()).c_str());
-  }
-  return EXIT_FAILURE;
+  return terminal::run_program("ferrule-doctor", [&] { return doctor::run(argc, argv); });
 }

@@ -1,11 +1,12 @@
 #include <iostream>
 
+#include "samples/io/file_error.h"
 #include "samples/mnist/bundled/bundled.h"
 #include "samples/mnist/commands.h"
-#include "samples/mnist/files/file_error.h"
-#include "samples/mnist/files/image.h"
+#include "samples/mnist/files/digit_image.h"
 #include "samples/mnist/lenet.h"
 #include "samples/mnist/output.h"
+#include "samples/terminal/program.h"
 
 namespace mnist {
 
@@ -26,8 +27,8 @@ bool classify(ferrule::Backend backend, const Weights& weights, const ClassifyOp
     try {
       const Digit digit = read_digit(path);
       print(path, network.predict({&digit, 1}));
-    } catch (const FileError& error) {
-      print_error(error);
+    } catch (const io::FileError& error) {
+      terminal::print_error(kProgram, error);
       read_all = false;
     }
   }

@@ -2,10 +2,8 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
-#include <cstdlib>
 
-#include "samples/terminal/printable.h"
-#include "samples/terminal/users_folder.h"
+#include "samples/terminal/program.h"
 
 namespace mnist {
 namespace {
@@ -13,7 +11,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kMaxCount = 100'000;
-constexpr int kUsageError = 2;
 
 CLI::Option* add_path(CLI::App* command, const char* flag, const char* kind, fs::path& path,
                       const char* help) {
@@ -79,11 +76,8 @@ CLI::App* add_train(CLI::App& app, TrainOptions& options) {
 CommandLine read_command_line(int argc, char** argv) {
   CommandLine line;
   CLI::App app("Recognises handwritten digits. With no subcommand, it shows a few of its own.",
-               "ferrule-mnist");
+               kProgram);
   app.require_subcommand(0, 1);
-  app.failure_message([](const CLI::App*, const CLI::Error& error) {
-    return terminal::printable(error.what()) + "\nRun with --help for more information.\n";
-  });
   auto* classify = add_classify(app, line.classify);
   auto* eval = add_eval(app, line.eval);
   auto* train = add_train(app, line.train);
@@ -98,11 +92,7 @@ CommandLine read_command_line(int argc, char** argv) {
                "Threads of the cpu back end; by default one a core");
   }
 
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    line.exit_status = app.exit(error) == 0 ? EXIT_SUCCESS : kUsageError;
-  }
+  line.exit_status = terminal::parse(app, argc, argv);
   if (classify->parsed()) line.command = Command::classify;
   if (eval->parsed()) line.command = Command::eval;
   if (train->parsed()) line.command = Command::train;

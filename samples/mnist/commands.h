@@ -10,6 +10,8 @@
 
 namespace mnist {
 
+inline constexpr const char* kProgram = "ferrule-mnist";
+
 // Classifies the bundled digits and draws them.
 void demonstrate(ferrule::Backend backend, const Weights& weights);
 

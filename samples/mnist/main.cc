@@ -2,15 +2,12 @@
 
 #include <ferrule/ferrule.h>
 
-#include <csignal>
-#include <cstdio>
 #include <cstdlib>
-#include <stdexcept>
 
 #include "samples/mnist/bundled/bundled.h"
 #include "samples/mnist/command_line.h"
 #include "samples/mnist/commands.h"
-#include "samples/mnist/output.h"
+#include "samples/terminal/program.h"
 
 namespace mnist {
 namespace {
@@ -43,16 +40,6 @@ int run(const CommandLine& line) {
 }  // namespace mnist
 
 int main(int argc, char** argv) {
-  // A limit on the size of files then gives an error like a full disk's, instead of a kill.
-  std::signal(SIGXFSZ, SIG_IGN);
-  try {
-    const int status = mnist::run(mnist::read_command_line(argc, argv));
-    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
-      throw std::runtime_error("could not write to standard output");
-    }
-    return status;
-  } catch (const std::exception& error) {
-    mnist::print_error(error);
-    return EXIT_FAILURE;
-  }
+  return terminal::run_program(mnist::kProgram,
+                               [&] { return mnist::run(mnist::read_command_line(argc, argv)); });
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdio>
-#include <new>
 #include <nlohmann/json.hpp>
 #include <string_view>
 #include <vector>
@@ -91,17 +90,6 @@ void print_epoch_as_json(ferrule::Backend backend, const Epoch& epoch) {
               {"images", epoch.images},
               {"loss", epoch.loss},
               {"images_per_second", epoch.images / epoch.seconds}});
-}
-
-void print_error(const std::exception& error) {
-  std::fflush(stdout);
-  std::string message = printable(error.what());
-  if (dynamic_cast<const ferrule::Error*>(&error) != nullptr) {
-    message = terminal::printable_lines(error.what());
-  } else if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
-    message = "there is not enough memory";
-  }
-  std::fprintf(stderr, "ferrule-mnist: %s\n", message.c_str());
 }
 
 }  // namespace mnist

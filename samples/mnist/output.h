@@ -5,7 +5,6 @@
 #include <array>
 #include <chrono>
 #include <cstddef>
-#include <exception>
 #include <span>
 #include <string>
 
@@ -48,6 +47,5 @@ void print_evaluation(ferrule::Backend backend, const Evaluation& result);
 void print_evaluation_as_json(ferrule::Backend backend, const Evaluation& result);
 void print_epoch(ferrule::Backend backend, const Epoch& epoch);
 void print_epoch_as_json(ferrule::Backend backend, const Epoch& epoch);
-void print_error(const std::exception& error);
 
 }  // namespace mnist

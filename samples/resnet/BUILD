@@ -14,7 +14,7 @@ ferrule_library(
     hdrs = ["safetensors.h"],
     visibility = ["//tests:__subpackages__"],
     deps = [
-        "//samples/mnist/files",
+        "//samples/io:file",
         "//tools/bazel:cuda_headers",
         "@ferrule_json//:json",
     ],
@@ -36,7 +36,8 @@ ferrule_binary(
     deps = [
         ":safetensors",
         "//:ferrule",
-        "//samples/mnist/files",
+        "//samples/io:file",
+        "//samples/io:image",
         "//samples/terminal",
         "@ferrule_cli11//:cli11",
         "@ferrule_json//:json",

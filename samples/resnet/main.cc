@@ -8,13 +8,13 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "samples/mnist/files/file.h"
-#include "samples/mnist/files/file_error.h"
+#include "samples/io/file.h"
+#include "samples/io/file_error.h"
 #include "samples/resnet/hub.h"
 #include "samples/resnet/network.h"
 #include "samples/resnet/photo.h"
 #include "samples/terminal/printable.h"
-#include "samples/terminal/users_folder.h"
+#include "samples/terminal/program.h"
 
 namespace resnet {
 namespace {
@@ -23,14 +23,13 @@ using nlohmann::json;
 
 constexpr std::size_t kShown = 5;
 constexpr std::size_t kMaxLabelsMebibytes = 16;
-constexpr int kUsageError = 2;
 
 struct Options {
   std::string photo;
   std::string weights = "timm/resnet18.a1_in1k";
   // timm's models do not name their classes, and this one has the same thousand.
   std::string labels = "microsoft/resnet-50";
-  std::string backend;
+  std::string backend = "auto";
   int side = 224;
   int repeat = 1;
   bool json = false;
@@ -38,13 +37,12 @@ struct Options {
 
 std::vector<std::string> read_labels(const std::filesystem::path& path, std::size_t count) {
   const json config =
-      json::parse(mnist::File::open(path).read_all(kMaxLabelsMebibytes), nullptr, false);
+      json::parse(io::File::open(path).read_all(kMaxLabelsMebibytes), nullptr, false);
   std::vector<std::string> labels;
   for (std::size_t i = 0; i < count; ++i) {
     const json::json_pointer place("/id2label/" + std::to_string(i));
     if (!config.contains(place) || !config[place].is_string()) {
-      throw mnist::FileError(path,
-                             "it is not JSON whose id2label names class " + std::to_string(i));
+      throw io::FileError(path, "it is not JSON whose id2label names class " + std::to_string(i));
     }
     labels.push_back(config[place]);
   }
@@ -69,8 +67,7 @@ json best_of(const std::vector<float>& logits, const std::vector<std::string>& l
 }
 
 void classify(const Options& options) {
-  const auto backend = options.backend.empty() ? ferrule::Backend::automatic()
-                                               : ferrule::Backend::named(options.backend);
+  const auto backend = ferrule::Backend::named(options.backend);
   const std::vector<float> image = read_photo(options.photo, options.side);
   Network network(backend, read_safetensors(find_or_fetch(options.weights, "model.safetensors")),
                   options.side);
@@ -99,33 +96,30 @@ void classify(const Options& options) {
   }
 }
 
-}  // namespace
-}  // namespace resnet
-
-int main(int argc, char** argv) try {
-  resnet::Options options;
+int run(int argc, char** argv) {
+  Options options;
   CLI::App app("Names what a photo shows, with ResNet-18.", "ferrule-resnet");
   app.option_defaults()->always_capture_default();
   app.add_option("PHOTO", options.photo, "JPEG, PNG, BMP or PGM")->required();
   app.add_option("--weights", options.weights, "A safetensors file, or a model on Hugging Face");
   app.add_option("--labels", options.labels,
                  "A config.json with id2label, or a model that has one");
-  app.add_option("--backend", options.backend, "auto, cuda, cpu or reference");
+  app.add_option("--backend", options.backend, "Where to run; by default cuda if it works")
+      ->check(CLI::IsMember({"auto", "cuda", "cpu", "reference"}));
   app.add_option("--size", options.side, "The side of the network's input")
       ->check(CLI::Range(32, 1024));
   app.add_option("--repeat", options.repeat, "Runs, of which --json gives the quickest")
       ->check(CLI::Range(1, 100'000));
   app.add_flag("--json", options.json, "Print JSON, with every class's score");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? EXIT_SUCCESS : resnet::kUsageError;
-  }
+  if (const auto status = terminal::parse(app, argc, argv)) return *status;
   terminal::return_to_users_folder();
-  resnet::classify(options);
-  if (std::fflush(stdout) != 0) throw std::runtime_error("could not write to standard output");
+  classify(options);
   return EXIT_SUCCESS;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "ferrule-resnet: %s\n", terminal::printable_lines(error.what()).c_str());
-  return EXIT_FAILURE;
+}
+
+}  // namespace
+}  // namespace resnet
+
+int main(int argc, char** argv) {
+  return terminal::run_program("ferrule-resnet", [&] { return resnet::run(argc, argv); });
 }

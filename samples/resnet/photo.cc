@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "samples/mnist/files/image.h"
+#include "samples/io/image.h"
 
 namespace resnet {
 namespace {
@@ -48,7 +48,7 @@ std::vector<std::vector<Tap>> taps_of(int size, std::int64_t resized, int side) 
 }  // namespace
 
 std::vector<float> read_photo(const std::filesystem::path& path, int side) {
-  const mnist::Picture picture = mnist::read_picture(path);
+  const io::Picture picture = io::read_picture(path);
   const auto shorter = static_cast<std::int64_t>(side / kCrop);
   const auto taps = [&](int size) {
     return taps_of(size, shorter * size / std::min(picture.width, picture.height), side);
@@ -58,14 +58,14 @@ std::vector<float> read_photo(const std::filesystem::path& path, int side) {
 
   std::vector<float> planes;
   for (int channel = 0;
-       const auto part : {&mnist::Colour::red, &mnist::Colour::green, &mnist::Colour::blue}) {
+       const auto part : {&io::Colour::red, &io::Colour::green, &io::Colour::blue}) {
     for (const std::vector<Tap>& row : rows) {
       for (const std::vector<Tap>& column : columns) {
         double value = 0;
         for (const Tap& y : row) {
           for (const Tap& x : column) {
             // What is transparent is seen on white.
-            const mnist::Colour& colour = picture.at(x.place, y.place);
+            const io::Colour& colour = picture.at(x.place, y.place);
             value += y.weight * x.weight * (colour.*part + 255 - colour.alpha);
           }
         }

@@ -11,14 +11,14 @@
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 
-#include "samples/mnist/files/file.h"
-#include "samples/mnist/files/file_error.h"
+#include "samples/io/file.h"
+#include "samples/io/file_error.h"
 
 namespace resnet {
 namespace {
 
 using Bytes = std::span<const std::uint8_t>;
-using mnist::FileError;
+using io::FileError;
 using nlohmann::json;
 
 static_assert(std::endian::native == std::endian::little);
@@ -104,7 +104,7 @@ Arrays decode_safetensors(Bytes bytes, const std::filesystem::path& name) {
 }
 
 Arrays read_safetensors(const std::filesystem::path& path) {
-  return decode_safetensors(mnist::File::open(path).read_all(kMaxFileMebibytes), path);
+  return decode_safetensors(io::File::open(path).read_all(kMaxFileMebibytes), path);
 }
 
 }  // namespace resnet

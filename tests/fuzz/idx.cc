@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "samples/io/file_error.h"
 #include "samples/mnist/files/data_set.h"
-#include "samples/mnist/files/file_error.h"
 #include "tests/fuzz/choices.h"
 
 namespace ferrule::fuzz {
@@ -61,7 +61,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     require(std::ranges::max(set.labels) <= 9, "each label is a digit");
     require_content(labels, 8, set.labels);
     require_content(images, 16, {set.images[0].data(), set.images.size() * mnist::kPixels});
-  } catch (const mnist::FileError& error) {
+  } catch (const io::FileError& error) {
     require(std::string_view(error.what()).starts_with((scratch_folder() / "t10k-").native()),
             "the error names the file");
   }

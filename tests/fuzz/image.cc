@@ -1,7 +1,7 @@
 // From an image file to a digit: PGM, the checks on BMP, EXIF, and the code around libpng and
 // libjpeg.
 
-#include "samples/mnist/files/image.h"
+#include "samples/mnist/files/digit_image.h"
 
 #include <zlib.h>
 
@@ -9,7 +9,7 @@
 #include <cstring>
 #include <vector>
 
-#include "samples/mnist/files/file_error.h"
+#include "samples/io/file_error.h"
 #include "tests/fuzz/choices.h"
 
 namespace ferrule::fuzz {
@@ -48,7 +48,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (starts_with(file, "\x89PNG")) mend_png_checksums(file);
   try {
     require(std::ranges::max(mnist::decode_digit(file, "input")) > 0, "a digit has ink");
-  } catch (const mnist::FileError& error) {
+  } catch (const io::FileError& error) {
     require(std::string_view(error.what()).starts_with("input: "), "the error names the file");
   }
   return 0;

@@ -10,7 +10,7 @@
 namespace ferrule::fuzz {
 namespace {
 
-using Pixels = mnist::Grid<mnist::Canvas::Pixel>;
+using Pixels = io::Grid<io::Canvas::Pixel>;
 
 Pixels blank_sheet(Choices& choices) {
   if (choices.one_in(8)) return {mnist::kSide, mnist::kSide};
@@ -25,7 +25,7 @@ Pixels blank_sheet(Choices& choices) {
 
 void paint(Pixels& sheet, int left, int top, int right, int bottom, Choices& choices) {
   const auto level = [&] { return static_cast<std::uint8_t>(choices.number(1)); };
-  const mnist::Canvas::Pixel colour{level(), level(), level(), static_cast<std::uint8_t>(~level())};
+  const io::Canvas::Pixel colour{level(), level(), level(), static_cast<std::uint8_t>(~level())};
   const int grain = choices.one_in(4) ? level() : 0;
   for (int y = top; y < bottom; ++y) {
     for (int x = left; x < right; ++x) {
@@ -35,7 +35,7 @@ void paint(Pixels& sheet, int left, int top, int right, int bottom, Choices& cho
   }
 }
 
-mnist::Picture draw_picture(Choices& choices) {
+io::Picture draw_picture(Choices& choices) {
   Pixels sheet = blank_sheet(choices);
   paint(sheet, 0, 0, sheet.width, sheet.height, choices);
   for (int strokes = 0; strokes < 32 && !choices.is_spent(); ++strokes) {
@@ -44,7 +44,7 @@ mnist::Picture draw_picture(Choices& choices) {
     const int right = choices.between(left + 1, sheet.width);
     paint(sheet, left, top, right, choices.between(top + 1, sheet.height), choices);
   }
-  mnist::Canvas canvas(sheet.width, sheet.height);
+  io::Canvas canvas(sheet.width, sheet.height);
   for (int y = 0; y < sheet.height; ++y) {
     for (int x = 0; x < sheet.width; ++x) canvas.put(x, y, sheet.at(x, y));
   }
@@ -57,7 +57,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   Choices choices({data, size});
   try {
     require(std::ranges::max(mnist::normalise(draw_picture(choices))) > 0, "a digit has ink");
-  } catch (const mnist::ImageError& error) {
+  } catch (const io::ImageError& error) {
     require(std::string_view(error.what()).find("blank") != std::string_view::npos,
             "only a blank picture is refused");
   }

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "samples/mnist/files/file_error.h"
+#include "samples/io/file_error.h"
 #include "tests/fuzz/target.h"
 
 namespace ferrule::fuzz {
@@ -24,7 +24,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       for (const std::int64_t dim : array.dims) count *= static_cast<double>(dim);
       require(count == static_cast<double>(array.values.size()), "the values fill the shape");
     }
-  } catch (const mnist::FileError& error) {
+  } catch (const io::FileError& error) {
     require(std::string_view(error.what()).starts_with("weights: "), "the error names the file");
   }
   return 0;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "samples/mnist/files/file_error.h"
+#include "samples/io/file_error.h"
 #include "tests/fuzz/choices.h"
 
 namespace ferrule::fuzz {
@@ -69,7 +69,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   try {
     mnist::read_weights(scratch_folder());
     require(first_unsound.empty(), "an unsound file is refused");
-  } catch (const mnist::FileError& error) {
+  } catch (const io::FileError& error) {
     const std::string start = (scratch_folder() / first_unsound).native() + ": ";
     require(std::string_view(error.what()).starts_with(start), "the error names the unsound file");
   }

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <string_view>
 
-#include "samples/mnist/files/file_error.h"
-#include "samples/mnist/files/image.h"
+#include "samples/io/file_error.h"
+#include "samples/mnist/files/digit_image.h"
 
 namespace mnist {
 namespace {
@@ -32,7 +32,7 @@ std::vector<std::uint8_t> weight_file(const std::string& name) {
   for (const EmbeddedFile& file : kWeightFiles) {
     if (file.name == name) return file.bytes();
   }
-  throw FileError(std::filesystem::path(kFolder) / name, "was not compiled into the program");
+  throw io::FileError(std::filesystem::path(kFolder) / name, "was not compiled into the program");
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 #include <string>
 #include <system_error>
 
-#include "samples/mnist/files/file.h"
-#include "samples/mnist/files/file_error.h"
+#include "samples/io/file.h"
+#include "samples/io/file_error.h"
 #include "samples/mnist/files/unpacked_file.h"
 
 namespace mnist {
@@ -40,8 +40,8 @@ fs::path find_file(const fs::path& folder, const std::string& set, const IdxKind
       }
     }
   }
-  throw FileError(folder, "found none of " + names[0] + ", " + names[1] + ", " + names[2] +
-                              " and " + names[3] + ", here or in raw/ or MNIST/raw/");
+  throw io::FileError(folder, "found none of " + names[0] + ", " + names[1] + ", " + names[2] +
+                                  " and " + names[3] + ", here or in raw/ or MNIST/raw/");
 }
 
 class IdxFile {
@@ -86,7 +86,7 @@ class IdxFile {
     return items;
   }
 
-  [[noreturn]] void fail(const std::string& cause) const { throw FileError(path_, cause); }
+  [[noreturn]] void fail(const std::string& cause) const { throw io::FileError(path_, cause); }
 
  private:
   std::uint32_t read_number() {
@@ -112,7 +112,7 @@ class IdxFile {
 };
 
 DataSet read_set(const fs::path& folder, const std::string& set) {
-  File::open_folder(folder);  // Says why, if it is missing or is no folder.
+  io::File::open_folder(folder);  // Says why, if it is missing or is no folder.
   const fs::path images_path = find_file(folder, set, kImages);
   IdxFile images(images_path, kImages);
   IdxFile labels(find_file(folder, set, kLabels), kLabels);

@@ -15,8 +15,8 @@
 #include <system_error>
 #include <vector>
 
-#include "samples/mnist/files/file.h"
-#include "samples/mnist/files/file_error.h"
+#include "samples/io/file.h"
+#include "samples/io/file_error.h"
 #include "samples/mnist/files/folder_lock.h"
 
 namespace mnist {
@@ -26,10 +26,10 @@ namespace fs = std::filesystem;
 
 constexpr const char* kWorkFolder = ".ferrule-update";
 
-void sync_folder(const fs::path& folder) { File::open_folder(folder).sync(); }
+void sync_folder(const fs::path& folder) { io::File::open_folder(folder).sync(); }
 
 void write_file(const fs::path& path, std::span<const std::byte> bytes) {
-  File file = File::create(path);
+  io::File file = io::File::create(path);
   file.write(bytes);
   file.sync();
 }
@@ -37,7 +37,7 @@ void write_file(const fs::path& path, std::span<const std::byte> bytes) {
 // std::filesystem::copy_file would call a full disk an input/output error.
 void copy_content(const fs::path& from, const fs::path& to) {
   std::vector<std::uint8_t> bytes;
-  File::open(from).read(bytes, file_size(from));
+  io::File::open(from).read(bytes, file_size(from));
   write_file(to, std::as_bytes(std::span(bytes)));
 }
 
@@ -96,7 +96,8 @@ class Update {
   void keep_old(const std::string& name) const {
     const fs::path path = folder_ / name;
     if (!exists(path)) return;
-    if (!is_regular_file(path)) throw FileError(path, "is in the way: it is not a regular file");
+    if (!is_regular_file(path))
+      throw io::FileError(path, "is in the way: it is not a regular file");
     copy_content(path, work_ / "old" / name);
     for (const char* set : {"old", "new"})
       permissions(work_ / set / name, status(path).permissions());
@@ -109,9 +110,10 @@ class Update {
       throw fs::filesystem_error("symlink", error);
     }
     if (!fs::is_empty(work_ / "old")) {
-      throw FileError(folder_,
-                      "the files here cannot be replaced safely, because the file system has no "
-                      "symbolic links; choose a new folder");
+      throw io::FileError(
+          folder_,
+          "the files here cannot be replaced safely, because the file system has no "
+          "symbolic links; choose a new folder");
     }
   }
 
@@ -129,7 +131,7 @@ class Update {
 template <class Steps>
 void run_update(const fs::path& folder, std::span<const FileContent> files, Steps steps) {
   try {
-    if (exists(folder) && !is_directory(folder)) throw FileError(folder, "is not a folder");
+    if (exists(folder) && !is_directory(folder)) throw io::FileError(folder, "is not a folder");
     create_directories(folder);
     while_writing(folder, [&] {
       const Update update(folder, files);
@@ -143,7 +145,7 @@ void run_update(const fs::path& folder, std::span<const FileContent> files, Step
       update.settle();
     });
   } catch (const fs::filesystem_error& error) {
-    throw FileError(folder, "cannot write to the folder: " + error.code().message());
+    throw io::FileError(folder, "cannot write to the folder: " + error.code().message());
   }
 }
 

@@ -2,8 +2,8 @@
 
 #include <system_error>
 
-#include "samples/mnist/files/file.h"
-#include "samples/mnist/files/file_error.h"
+#include "samples/io/file.h"
+#include "samples/io/file_error.h"
 
 namespace mnist {
 namespace {
@@ -29,27 +29,27 @@ void while_writing(const fs::path& folder, const std::function<void()>& write) {
   const fs::path path = folder / kLockFile;
   const bool is_new = !exists(symlink_status(path));
   if (!is_new && !is_lock_file(path)) {
-    throw FileError(path, "is in the way: it is not a regular file");
+    throw io::FileError(path, "is in the way: it is not a regular file");
   }
-  const File guard = File::open_or_create(path);
+  const io::File guard = io::File::open_or_create(path);
   if (is_new) share_as_folder_is(path, folder);
-  guard.lock(File::Lock::exclusive);
+  guard.lock(io::File::Lock::exclusive);
   write();
 }
 
 void while_reading(const fs::path& folder, const std::function<void()>& read) {
-  File::open_folder(folder);  // Says why, if it is missing or is no folder.
+  io::File::open_folder(folder);  // Says why, if it is missing or is no folder.
   const fs::path path = folder / kLockFile;
   if (!is_lock_file(path)) {
     try {
       read();
       if (!is_lock_file(path)) return;
-    } catch (const FileError&) {
+    } catch (const io::FileError&) {
       if (!is_lock_file(path)) throw;
     }
   }
-  const File guard = File::open(path);
-  guard.lock(File::Lock::shared);
+  const io::File guard = io::File::open(path);
+  guard.lock(io::File::Lock::shared);
   read();
 }
 

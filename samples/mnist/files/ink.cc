@@ -63,15 +63,16 @@ bool has_light_ink(const Plane& plane, bool is_photo) {
 }
 
 // The channel that shows the ink best, with `backdrop` behind what is transparent.
-Plane clearest_channel(const Picture& picture, float backdrop) {
+Plane clearest_channel(const io::Picture& picture, float backdrop) {
   const auto channel = [&](auto read) {
-    return map(picture, [&](const Colour& c) { return read(c) + backdrop * (1 - c.alpha / 255); });
+    return map(picture,
+               [&](const io::Colour& c) { return read(c) + backdrop * (1 - c.alpha / 255); });
   };
-  Plane best = channel([](const Colour& c) { return c.luma(); });
+  Plane best = channel([](const io::Colour& c) { return c.luma(); });
   // Brightness sees inks of all colours, so one channel must show twice its contrast to be chosen.
   double to_beat = 8 * ink_visibility(best);
-  for (const auto member : {&Colour::red, &Colour::green, &Colour::blue}) {
-    Plane plane = channel([&](const Colour& c) { return c.*member; });
+  for (const auto member : {&io::Colour::red, &io::Colour::green, &io::Colour::blue}) {
+    Plane plane = channel([&](const io::Colour& c) { return c.*member; });
     if (const double visibility = ink_visibility(plane); visibility > to_beat) {
       to_beat = visibility;
       best = std::move(plane);
@@ -169,7 +170,7 @@ bool may_be_sheet(const Strokes& strokes) {
          quantile(border(strokes.coverage), 0.1) > maximum(strokes.coverage) / 2;
 }
 
-std::optional<Strokes> find_by_colour(const Picture& picture, float backdrop) {
+std::optional<Strokes> find_by_colour(const io::Picture& picture, float backdrop) {
   Sheet sheet = smooth_grain(clearest_channel(picture, backdrop));
   const auto invert = [&] {
     for (float& value : sheet.grey.values) value = 255 - value;
@@ -187,14 +188,14 @@ std::optional<Strokes> find_by_colour(const Picture& picture, float backdrop) {
 
 }  // namespace
 
-std::optional<Strokes> find_ink(const Picture& picture) {
-  const Plane alpha = map(picture, [](const Colour& c) { return c.alpha; });
+std::optional<Strokes> find_ink(const io::Picture& picture) {
+  const Plane alpha = map(picture, [](const io::Colour& c) { return c.alpha; });
   const float most = maximum(alpha);
   const float least = quantile(alpha.values, 0);
   if (most < kLeastContrast) return std::nullopt;
 
   std::vector<float> visible;
-  for (const Colour& c : picture.values) {
+  for (const io::Colour& c : picture.values) {
     if (c.alpha >= most / 2) visible.push_back(c.luma() * 255 / c.alpha);
   }
   // What is visible is either a sheet with the digit on it or the digit itself, of any colour.

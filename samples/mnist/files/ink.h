@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "samples/mnist/files/picture.h"
+#include "samples/io/picture.h"
 #include "samples/mnist/files/strokes.h"
 
 namespace mnist {
@@ -11,6 +11,6 @@ namespace mnist {
 inline constexpr float kLeastContrast = 12;
 
 // Tells ink from background, whatever their colours and the light. Nothing, if the image is blank.
-std::optional<Strokes> find_ink(const Picture& picture);
+std::optional<Strokes> find_ink(const io::Picture& picture);
 
 }  // namespace mnist

@@ -16,17 +16,17 @@ constexpr double kStrokeWidth = 0.11;
 // Strokes are thickened at this size, where that is both smooth and quick.
 constexpr int kWorkingSide = 120;
 
-bool is_ready(const Picture& picture, const Plane& on_black) {
+bool is_ready(const io::Picture& picture, const Plane& on_black) {
   if (picture.width != kSide || picture.height != kSide) return false;
   const float background = quantile(border(on_black), 0.5);
   const float lighter = maximum(on_black) - background;
   const float darker = background - quantile(on_black.values, 0);
   if (background >= 128 || lighter <= darker || lighter < kLeastContrast) return false;
   // Blue ink has almost no brightness, however strong it is.
-  const Plane blue = map(picture, [](const Colour& c) { return c.blue; });
+  const Plane blue = map(picture, [](const io::Colour& c) { return c.blue; });
   if (maximum(on_black) < maximum(blue) / 4) return false;
   // On transparency, only ink that is light throughout shows on black as it should.
-  const Plane alpha = map(picture, [](const Colour& c) { return c.alpha; });
+  const Plane alpha = map(picture, [](const io::Colour& c) { return c.alpha; });
   if (quantile(border(alpha), 0.5) >= 128) return true;
   return mean(on_black.values) >= 0.75F * mean(alpha.values);
 }
@@ -84,12 +84,12 @@ Digit to_digit(const Plane& plane, float gain) {
 
 }  // namespace
 
-Digit normalise(const Picture& picture) {
-  const Plane on_black = map(picture, [](const Colour& c) { return c.luma(); });
+Digit normalise(const io::Picture& picture) {
+  const Plane on_black = map(picture, [](const io::Colour& c) { return c.luma(); });
   if (is_ready(picture, on_black)) return to_digit(on_black, 1);
 
   const std::optional<Strokes> strokes = find_ink(picture);
-  if (!strokes) throw ImageError("the image is blank: no digit stands out from the background");
+  if (!strokes) throw io::ImageError("the image is blank: no digit stands out from the background");
   const auto& [box, coverage, width] = *strokes;
   const Plane framed = centre_by_mass(
       fit(width < 0.8 * kStrokeWidth ? thicken(coverage, width) : coverage, kFittedSide));

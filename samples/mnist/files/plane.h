@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <vector>
 
-#include "samples/mnist/files/picture.h"
+#include "samples/io/picture.h"
 
 namespace mnist {
 
 // One number a pixel, and the filters that finding a digit needs.
-using Plane = Grid<float>;
+using Plane = io::Grid<float>;
 
 // Right and bottom are exclusive. A default box is empty.
 struct Box {
@@ -26,7 +26,7 @@ struct Box {
 };
 
 template <class Value, class Function>
-Plane map(const Grid<Value>& grid, Function function) {
+Plane map(const io::Grid<Value>& grid, Function function) {
   Plane result(grid.width, grid.height);
   for (std::size_t i = 0; i < grid.values.size(); ++i) result.values[i] = function(grid.values[i]);
   return result;

@@ -4,7 +4,7 @@
 #include <new>
 #include <string>
 
-#include "samples/mnist/files/file_error.h"
+#include "samples/io/file_error.h"
 
 namespace mnist {
 namespace {
@@ -15,8 +15,8 @@ constexpr int kGzipWindowBits = 16 + MAX_WBITS;
 }  // namespace
 
 UnpackedFile::UnpackedFile(const std::filesystem::path& path)
-    : path_(path), file_(File::open(path)) {
-  if (!refill()) throw FileError(path_, "the file is empty");
+    : path_(path), file_(io::File::open(path)) {
+  if (!refill()) throw io::FileError(path_, "the file is empty");
   gzipped_ = input_.size() >= 2 && input_[0] == 0x1f && input_[1] == 0x8b;
   if (gzipped_ && inflateInit2(&stream_, kGzipWindowBits) != Z_OK) throw std::bad_alloc();
 }
@@ -61,10 +61,10 @@ void UnpackedFile::inflate_some() {
   if (status == Z_STREAM_END) {
     inflateReset(&stream_);  // A gzip file may be several members, one after another.
   } else if (status == Z_BUF_ERROR) {
-    throw FileError(path_, "truncated: the gzip data ends early");
+    throw io::FileError(path_, "truncated: the gzip data ends early");
   } else if (status != Z_OK) {
-    throw FileError(path_, std::string("corrupt gzip data: ") +
-                               (stream_.msg != nullptr ? stream_.msg : zError(status)));
+    throw io::FileError(path_, std::string("corrupt gzip data: ") +
+                                   (stream_.msg != nullptr ? stream_.msg : zError(status)));
   }
 }
 

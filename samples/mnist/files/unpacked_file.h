@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "samples/mnist/files/file.h"
+#include "samples/io/file.h"
 
 namespace mnist {
 
@@ -30,7 +30,7 @@ class UnpackedFile {
   void inflate_some();
 
   std::filesystem::path path_;
-  File file_;
+  io::File file_;
   std::vector<std::uint8_t> input_;
   z_stream stream_{};
   bool gzipped_ = false;

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "samples/mnist/files/file.h"
-#include "samples/mnist/files/file_error.h"
+#include "samples/io/file.h"
+#include "samples/io/file_error.h"
 #include "samples/mnist/files/file_set.h"
 #include "samples/mnist/files/folder_lock.h"
 
@@ -40,16 +40,16 @@ constexpr std::array<WeightFile, 8> kFiles = {{
 
 void require_size(const WeightFile& file, std::uint64_t bytes, const fs::path& folder) {
   if (bytes == file.bytes()) return;
-  throw FileError(folder / file.name, "wrong size: " + std::to_string(bytes) + " bytes, expected " +
-                                          std::to_string(file.bytes()) + " (" +
-                                          std::to_string(file.count) + " f32 values)");
+  throw io::FileError(folder / file.name, "wrong size: " + std::to_string(bytes) +
+                                              " bytes, expected " + std::to_string(file.bytes()) +
+                                              " (" + std::to_string(file.count) + " f32 values)");
 }
 
 void require_finite(const std::vector<float>& values, const fs::path& path) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (std::isfinite(values[i])) continue;
-    throw FileError(path, "the value at index " + std::to_string(i) + " is " +
-                              (std::isnan(values[i]) ? "NaN" : "infinite"));
+    throw io::FileError(path, "the value at index " + std::to_string(i) + " is " +
+                                  (std::isnan(values[i]) ? "NaN" : "infinite"));
   }
 }
 
@@ -79,9 +79,9 @@ std::vector<FileContent> encode(const Weights& weights, const fs::path& folder) 
 }
 
 std::vector<std::uint8_t> read_bytes(const WeightFile& file, const fs::path& folder) {
-  File input = File::open(folder / file.name);
+  io::File input = io::File::open(folder / file.name);
   const std::optional<std::uint64_t> size = input.size();
-  if (!size) throw FileError(folder / file.name, "is not a regular file");
+  if (!size) throw io::FileError(folder / file.name, "is not a regular file");
   require_size(file, *size, folder);
   std::vector<std::uint8_t> bytes;
   input.read(bytes, file.bytes());

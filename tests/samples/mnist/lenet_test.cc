@@ -8,7 +8,7 @@
 #include <numeric>
 
 #include "samples/mnist/bundled/bundled.h"
-#include "samples/mnist/files/image.h"
+#include "samples/mnist/files/digit_image.h"
 #include "samples/mnist/random.h"
 #include "tests/support/backends.h"
 #include "tests/support/data.h"

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "samples/mnist/files/image.h"
+#include "samples/mnist/files/digit_image.h"
 
 namespace mnist {
 namespace {

@@ -1,4 +1,4 @@
-#include "samples/mnist/files/image.h"
+#include "samples/mnist/files/digit_image.h"
 
 #include <png.h>
 #include <zlib.h>
@@ -256,7 +256,7 @@ TEST(Image, AnswersMutationsWithADigitOrAFileError) {
       try {
         const Digit digit = decode(bytes);
         EXPECT_GT(*std::max_element(digit.begin(), digit.end()), 0);
-      } catch (const FileError&) {
+      } catch (const io::FileError&) {
         ++rejected;
       }
     }

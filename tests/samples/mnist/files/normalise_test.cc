@@ -12,7 +12,7 @@
 namespace mnist {
 namespace {
 
-using Pixel = Canvas::Pixel;
+using Pixel = io::Canvas::Pixel;
 constexpr Pixel kBlack = {0, 0, 0};
 constexpr Pixel kWhite = {255, 255, 255};
 constexpr Pixel kNothing = {0, 0, 0, 0};
@@ -41,7 +41,7 @@ Digit framed_letter() {
 }
 
 Digit normalised(int width, int height, const std::function<Pixel(int, int)>& paint) {
-  Canvas canvas(width, height);
+  io::Canvas canvas(width, height);
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) canvas.put(x, y, paint(x, y));
   }
@@ -169,7 +169,7 @@ TEST(Normalise, JoinsTheLoosePartsOfADigit) {
 }
 
 TEST(Normalise, RejectsBlankImages) {
-  const auto blank = testing::ThrowsMessage<ImageError>(testing::HasSubstr("blank"));
+  const auto blank = testing::ThrowsMessage<io::ImageError>(testing::HasSubstr("blank"));
   for (const Pixel paper : {kBlack, kWhite, kNothing, Pixel{9, 90, 200, 128}}) {
     for (const int side : {1, 2, kSide, 100}) {
       EXPECT_THAT([&] { drawn(side, side, {0, 0, 1}, paper, paper); }, blank);
@@ -195,7 +195,7 @@ Digit photographed_askew(Letter letter, double tilt) {
 TEST(Normalise, DoesNotTakeTheEdgeOfASheetForAStroke) {
   for (const double tilt : {-0.07, -0.03, 0.05}) {
     EXPECT_THAT([&] { photographed_askew({-99, -99, 1}, tilt); },
-                testing::ThrowsMessage<ImageError>(testing::HasSubstr("blank")));
+                testing::ThrowsMessage<io::ImageError>(testing::HasSubstr("blank")));
     EXPECT_GT(likeness(photographed_askew({130, 60, 5}, tilt), framed_letter()), 0.97);
   }
 }

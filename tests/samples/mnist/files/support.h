@@ -10,8 +10,8 @@
 #include <sstream>
 #include <string>
 
+#include "samples/io/file_error.h"
 #include "samples/mnist/files/digit.h"
-#include "samples/mnist/files/file_error.h"
 
 namespace mnist {
 
@@ -51,7 +51,7 @@ inline std::string big_endian(std::uint32_t value, int size = 4) {
 
 // Matches a function that throws a FileError about `path` whose cause contains `cause`.
 inline auto fails(const fs::path& path, const std::string& cause) {
-  return testing::ThrowsMessage<FileError>(
+  return testing::ThrowsMessage<io::FileError>(
       testing::AllOf(testing::StartsWith(path.string() + ": "), testing::HasSubstr(cause)));
 }
 

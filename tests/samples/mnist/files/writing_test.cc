@@ -35,7 +35,7 @@ pid_t start(const std::function<void()>& work, const char* cause = "") {
   if (child != 0) return child;
   try {
     work();
-  } catch (const FileError& error) {
+  } catch (const io::FileError& error) {
     _exit(std::string(error.what()).find(cause) != std::string::npos ? 1 : 2);
   }
   _exit(0);
@@ -221,7 +221,7 @@ TEST_F(FolderLock, ReadersMakeNothingAndReadAgainIfTheFirstWriterComes) {
       if (++reads > 1) return;
       EXPECT_TRUE(fs::is_empty(folder_));
       while_writing(folder_, [] {});
-      if (torn) throw FileError(folder_, "torn");
+      if (torn) throw io::FileError(folder_, "torn");
     });
     EXPECT_EQ(reads, 2);
     remove(folder_ / ".ferrule-lock");

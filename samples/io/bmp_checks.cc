@@ -1,12 +1,12 @@
-#include "samples/mnist/files/bmp_checks.h"
+#include "samples/io/bmp_checks.h"
 
 #include <algorithm>
 #include <cstdlib>
 #include <string>
 
-#include "samples/mnist/files/picture.h"
+#include "samples/io/picture.h"
 
-namespace mnist {
+namespace io {
 namespace {
 
 // Values of the header's compression field.
@@ -94,4 +94,4 @@ BmpLayout check_bmp(std::span<const std::uint8_t> bytes) {
                        (header_size < 56 || file.number(66, 4) == 0)};
 }
 
-}  // namespace mnist
+}  // namespace io

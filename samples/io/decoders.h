@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <span>
 
-#include "samples/mnist/files/picture.h"
+#include "samples/io/picture.h"
 
-namespace mnist {
+namespace io {
 
 // Each takes a whole file with that format's signature, returns it upright, and throws ImageError.
 Picture decode_bmp(std::span<const std::uint8_t> bytes);
@@ -13,4 +13,4 @@ Picture decode_jpeg(std::span<const std::uint8_t> bytes);
 Picture decode_pgm(std::span<const std::uint8_t> bytes);
 Picture decode_png(std::span<const std::uint8_t> bytes);
 
-}  // namespace mnist
+}  // namespace io

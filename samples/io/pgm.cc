@@ -4,9 +4,9 @@
 #include <string_view>
 #include <utility>
 
-#include "samples/mnist/files/decoders.h"
+#include "samples/io/decoders.h"
 
-namespace mnist {
+namespace io {
 namespace {
 
 constexpr std::string_view kSpaces = " \t\n\v\f\r";
@@ -118,4 +118,4 @@ Picture decode_pgm(std::span<const std::uint8_t> bytes) {
   return PgmReader({reinterpret_cast<const char*>(bytes.data()), bytes.size()}).read();
 }
 
-}  // namespace mnist
+}  // namespace io

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace mnist {
+namespace io {
 
 // Reads "PATH: cause".
 class FileError : public std::runtime_error {
@@ -13,4 +13,4 @@ class FileError : public std::runtime_error {
       : std::runtime_error(path.string() + ": " + cause) {}
 };
 
-}  // namespace mnist
+}  // namespace io

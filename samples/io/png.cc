@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
-#include "samples/mnist/files/decoders.h"
-#include "samples/mnist/files/exif.h"
+#include "samples/io/decoders.h"
+#include "samples/io/exif.h"
 
-namespace mnist {
+namespace io {
 namespace {
 
 // libpng keeps all its memory in its structures, so an exception may leave it as longjmp would.
@@ -85,4 +85,4 @@ Picture decode_png(std::span<const std::uint8_t> bytes) {
   return turn_upright(std::move(canvas).finish(), {exif, exif_size});
 }
 
-}  // namespace mnist
+}  // namespace io

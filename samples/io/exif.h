@@ -3,12 +3,12 @@
 #include <cstdint>
 #include <span>
 
-#include "samples/mnist/files/picture.h"
+#include "samples/io/picture.h"
 
-namespace mnist {
+namespace io {
 
 // Turns a picture as the orientation tag says. `exif` begins at its TIFF header. As in image
 // viewers, a tag that is absent or damaged turns nothing.
 Picture turn_upright(Picture picture, std::span<const std::uint8_t> exif);
 
-}  // namespace mnist
+}  // namespace io

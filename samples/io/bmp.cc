@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "samples/mnist/files/bmp_checks.h"
-#include "samples/mnist/files/decoders.h"
+#include "samples/io/bmp_checks.h"
+#include "samples/io/decoders.h"
 
-namespace mnist {
+namespace io {
 namespace {
 
 using Surface = std::unique_ptr<SDL_Surface, decltype(&SDL_FreeSurface)>;
@@ -73,4 +73,4 @@ Picture decode_bmp(std::span<const std::uint8_t> bytes) {
   return std::move(canvas).finish();
 }
 
-}  // namespace mnist
+}  // namespace io

@@ -5,15 +5,11 @@
 #include <span>
 
 #include "samples/mnist/files/digit.h"
-#include "samples/mnist/files/picture.h"
 
 namespace mnist {
 
-// Reads a PGM, PNG, JPEG or BMP file, whatever its name. Throws FileError.
-Picture read_picture(const std::filesystem::path& path);
-
-// The same, as a digit. A 28x28 light-on-dark image is returned as it is; any other is normalised
-// as MNIST's digits were.
+// Reads a PGM, PNG, JPEG or BMP file. A 28x28 light-on-dark image is returned as it is; any other
+// is normalised as MNIST's digits were. Throws FileError.
 Digit read_digit(const std::filesystem::path& path);
 
 // The same for a file's bytes. Errors carry `name`.

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-namespace mnist {
+namespace io {
 
 // An open file, folder, device or pipe. Failures throw FileError with the system's reason.
 class File {
@@ -47,4 +47,4 @@ class File {
   int descriptor_;
 };
 
-}  // namespace mnist
+}  // namespace io

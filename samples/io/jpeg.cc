@@ -12,10 +12,10 @@
 
 #include <jerror.h>
 
-#include "samples/mnist/files/decoders.h"
-#include "samples/mnist/files/exif.h"
+#include "samples/io/decoders.h"
+#include "samples/io/exif.h"
 
-namespace mnist {
+namespace io {
 namespace {
 
 constexpr int kExifMarker = JPEG_APP0 + 1;
@@ -121,4 +121,4 @@ Picture decode_jpeg(std::span<const std::uint8_t> bytes) {
   return turn_upright(std::move(canvas).finish(), exif);
 }
 
-}  // namespace mnist
+}  // namespace io

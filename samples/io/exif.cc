@@ -1,6 +1,6 @@
-#include "samples/mnist/files/exif.h"
+#include "samples/io/exif.h"
 
-namespace mnist {
+namespace io {
 namespace {
 
 std::size_t read_orientation(std::span<const std::uint8_t> exif) {
@@ -44,4 +44,4 @@ Picture turn_upright(Picture picture, std::span<const std::uint8_t> exif) {
   return upright;
 }
 
-}  // namespace mnist
+}  // namespace io

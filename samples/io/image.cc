@@ -1,19 +1,17 @@
-#include "samples/mnist/files/image.h"
+#include "samples/io/image.h"
 
 #include <algorithm>
 #include <array>
-#include <new>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "samples/mnist/files/decoders.h"
-#include "samples/mnist/files/file.h"
-#include "samples/mnist/files/file_error.h"
-#include "samples/mnist/files/normalise.h"
+#include "samples/io/decoders.h"
+#include "samples/io/file.h"
+#include "samples/io/file_error.h"
 
-namespace mnist {
+namespace io {
 namespace {
 
 using namespace std::string_view_literals;
@@ -76,32 +74,14 @@ std::vector<std::uint8_t> read_image_file(const std::filesystem::path& path) {
   return file.read_all(kMaxFileMebibytes, std::move(bytes));
 }
 
-// Puts the file's name to what goes wrong.
-auto naming(const std::filesystem::path& name, const auto& work) {
-  try {
-    return work();
-  } catch (const ImageError& error) {
-    throw FileError(name, error.what());
-  } catch (const std::bad_alloc&) {
-    throw FileError(name, "there is not enough memory to decode the image");
-  }
-}
-
 }  // namespace
 
 Picture read_picture(const std::filesystem::path& path) {
-  return naming(path, [&] {
-    const std::vector<std::uint8_t> bytes = read_image_file(path);
-    return choose_decoder(bytes, path)(bytes);
-  });
+  return naming(path, [&] { return decode_picture(read_image_file(path), path); });
 }
 
-Digit read_digit(const std::filesystem::path& path) {
-  return naming(path, [&] { return normalise(read_picture(path)); });
+Picture decode_picture(std::span<const std::uint8_t> bytes, const std::filesystem::path& name) {
+  return naming(name, [&] { return choose_decoder(bytes, name)(bytes); });
 }
 
-Digit decode_digit(std::span<const std::uint8_t> bytes, const std::filesystem::path& name) {
-  return naming(name, [&] { return normalise(choose_decoder(bytes, name)(bytes)); });
-}
-
-}  // namespace mnist
+}  // namespace io

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-namespace mnist {
+namespace io {
 
 inline constexpr std::size_t kBmpBitsOffset = 28;
 
@@ -16,4 +16,4 @@ struct BmpLayout {
 // spill into another row. This throws ImageError for such files before SDL sees them.
 BmpLayout check_bmp(std::span<const std::uint8_t> bytes);
 
-}  // namespace mnist
+}  // namespace io

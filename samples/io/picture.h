@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <vector>
 
-namespace mnist {
+namespace io {
 
 // What is wrong with an image, from code that does not know the file's name.
 class ImageError : public std::runtime_error {
@@ -82,4 +82,4 @@ inline std::uint8_t to_byte(std::uint64_t sample, std::uint64_t maximum) {
   return static_cast<std::uint8_t>((sample * 255 + maximum / 2) / maximum);
 }
 
-}  // namespace mnist
+}  // namespace io

@@ -1,10 +1,10 @@
-#include "samples/mnist/files/picture.h"
+#include "samples/io/picture.h"
 
 #include <algorithm>
 #include <string>
 #include <utility>
 
-namespace mnist {
+namespace io {
 namespace {
 
 int halvings_needed(std::int64_t width, std::int64_t height) {
@@ -45,4 +45,4 @@ Picture Canvas::finish() && {
   return std::move(sums_);
 }
 
-}  // namespace mnist
+}  // namespace io

@@ -1,4 +1,4 @@
-#include "samples/mnist/files/file.h"
+#include "samples/io/file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -10,9 +10,9 @@
 #include <system_error>
 #include <utility>
 
-#include "samples/mnist/files/file_error.h"
+#include "samples/io/file_error.h"
 
-namespace mnist {
+namespace io {
 namespace {
 
 bool is_open_as(const std::filesystem::path& path, int descriptor) {
@@ -113,4 +113,4 @@ void File::fail(const char* failure) const {
   throw FileError(path_, failure + (": " + reason));
 }
 
-}  // namespace mnist
+}  // namespace io
