@@ -1,4 +1,4 @@
-load("//tools/bazel:cc.bzl", "ferrule_library", "ferrule_test")
+load("//tools/bazel:cc.bzl", "ferrule_test")
 load("//tools/bazel:junit.bzl", "junit_test")
 
 package(default_testonly = True)
@@ -9,17 +9,6 @@ LENET = [
     "//samples/mnist/bundled",
 ]
 
-# It replaces operator new for the whole program.
-ferrule_library(
-    name = "failing_heap",
-    srcs = ["failing_heap.cc"],
-    hdrs = [
-        "failing_heap.h",
-        "fuse.h",
-    ],
-    alwayslink = True,
-)
-
 ferrule_test(
     name = "failures_test",
     size = "medium",
@@ -29,8 +18,8 @@ ferrule_test(
         "failures_test.cc",
     ],
     deps = LENET + [
-        ":failing_heap",
         "//cpu",
+        "//tests/support/heap",
     ],
 )
 
@@ -39,7 +28,7 @@ ferrule_test(
     name = "soak_test",
     srcs = ["soak_test.cc"],
     tags = ["unsanitized"],
-    deps = LENET + [":failing_heap"],
+    deps = LENET + ["//tests/support/heap"],
 )
 
 junit_test(

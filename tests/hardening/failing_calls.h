@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tests/hardening/fuse.h"
+#include "tests/support/heap/fuse.h"
 
 namespace ferrule::testing {
 

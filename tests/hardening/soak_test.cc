@@ -18,7 +18,7 @@
 
 #include "samples/mnist/bundled/bundled.h"
 #include "samples/mnist/lenet.h"
-#include "tests/hardening/failing_heap.h"
+#include "tests/support/heap/heap.h"
 
 namespace ferrule::testing {
 namespace {

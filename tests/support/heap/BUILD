@@ -5,7 +5,10 @@ ferrule_library(
     name = "heap",
     testonly = True,
     srcs = ["heap.cc"],
-    hdrs = ["heap.h"],
+    hdrs = [
+        "fuse.h",
+        "heap.h",
+    ],
     visibility = ["//tests:__subpackages__"],
     alwayslink = True,
 )

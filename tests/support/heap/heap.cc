@@ -11,8 +11,14 @@ namespace {
 constexpr std::align_val_t kUsual{alignof(std::max_align_t)};
 
 thread_local std::int64_t made = 0;
-std::atomic<std::int64_t> allowed = INT64_MAX;
+constinit ferrule::testing::Fuse fuse;
+std::atomic<std::int64_t> live = 0;
 std::atomic<std::size_t> too_large = SIZE_MAX;
+
+void give_back(void* memory) noexcept {
+  if (memory != nullptr) --live;
+  std::free(memory);
+}
 
 }  // namespace
 
@@ -20,17 +26,21 @@ namespace ferrule::testing {
 
 std::int64_t heap_allocations() { return made; }
 
+std::int64_t live_heap_blocks() { return live; }
+
+Fuse& heap_fuse() { return fuse; }
+
 HeapLimit::HeapLimit(const HeapAllowance& allowance) {
-  allowed = allowance.allocations;
+  fuse.arm(allowance.allocations, /*stays_blown=*/true);
   too_large = allowance.below_bytes;
 }
 
 HeapLimit::~HeapLimit() {
-  allowed = INT64_MAX;
+  fuse.disarm();
   too_large = SIZE_MAX;
 }
 
-bool HeapLimit::was_hit() { return allowed < 0; }
+bool HeapLimit::was_hit() { return fuse.has_blown(); }
 
 }  // namespace ferrule::testing
 
@@ -38,10 +48,12 @@ bool HeapLimit::was_hit() { return allowed < 0; }
 void* operator new(std::size_t bytes, std::align_val_t alignment,
                    const std::nothrow_t& /*tag*/) noexcept {
   ++made;
-  if (--allowed < 0 || bytes >= too_large) return nullptr;
+  if (fuse.fails_now() || bytes >= too_large) return nullptr;
   void* memory = nullptr;
   const auto step = static_cast<std::size_t>(std::max(alignment, kUsual));
-  return posix_memalign(&memory, step, bytes) == 0 ? memory : nullptr;
+  if (posix_memalign(&memory, step, bytes) != 0) return nullptr;
+  ++live;
+  return memory;
 }
 
 void* operator new(std::size_t bytes, std::align_val_t alignment) {
@@ -55,9 +67,9 @@ void* operator new(std::size_t bytes, const std::nothrow_t& tag) noexcept {
 
 void* operator new(std::size_t bytes) { return operator new(bytes, kUsual); }
 
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, std::size_t /*bytes*/) noexcept { std::free(memory); }
-void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+void operator delete(void* memory) noexcept { give_back(memory); }
+void operator delete(void* memory, std::size_t /*bytes*/) noexcept { give_back(memory); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { give_back(memory); }
 void operator delete(void* memory, std::size_t /*bytes*/, std::align_val_t /*alignment*/) noexcept {
-  std::free(memory);
+  give_back(memory);
 }

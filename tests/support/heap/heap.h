@@ -3,10 +3,18 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "tests/support/heap/fuse.h"
+
 namespace ferrule::testing {
 
 // How often this thread has called operator new.
 std::int64_t heap_allocations();
+
+// What operator new has given and operator delete has not taken back.
+std::int64_t live_heap_blocks();
+
+// Each operator new is an attempt.
+Fuse& heap_fuse();
 
 // What operator new may still do, on all threads together.
 struct HeapAllowance {

@@ -14,6 +14,8 @@ class Fuse {
     stays_blown_ = stays_blown;
   }
 
+  [[nodiscard]] bool has_blown() const { return left_ < 0; }
+
   // Returns whether any has failed.
   bool disarm() { return left_.exchange(INT64_MAX) < 0; }
 
