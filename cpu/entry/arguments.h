@@ -33,6 +33,16 @@ inline Index saturating_multiply_add(Index a, Index b, Index c = 0) {
   return overflows ? std::numeric_limits<Index>::max() : result;
 }
 
+// The same dims, with no gaps.
+inline Layout packed(Layout layout) {
+  Index stride = 1;
+  for (int axis = layout.rank - 1; axis >= 0; --axis) {
+    layout.strides[axis] = stride;
+    stride = saturating_multiply_add(stride, layout.dims[axis]);
+  }
+  return layout;
+}
+
 inline int version_part(libraryPropertyType type, int major, int minor, int patch) {
   require_enum(type, PATCH_LEVEL, "type");
   if (type == MAJOR_VERSION) return major;

@@ -115,15 +115,6 @@ Index room_for(const Layout& layout, ElementType type) {
          kWorkspaceAlignment * kWorkspaceAlignment;
 }
 
-Layout packed(Layout layout) {
-  Index step = 1;
-  for (int axis = layout.rank - 1; axis >= 0; --axis) {
-    layout.strides[axis] = step;
-    step = saturating_multiply_add(step, layout.dims[axis]);
-  }
-  return layout;
-}
-
 graph::Operand Execution::operator()(const GraphTensor& tensor, double otherwise) const {
   return tensor ? tensors.at(tensor.uid) : graph::Operand{.constant = otherwise};
 }

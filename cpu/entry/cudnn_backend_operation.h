@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "cpu/device/refusal.h"
+#include "cpu/entry/arguments.h"
 #include "cpu/entry/cudnn_backend.h"
 #include "cpu/problems/convolution.h"
 #include "cpu/problems/graph.h"
@@ -55,8 +56,6 @@ Index element_count(const Layout& layout);
 Index elements_spanned(const Layout& layout);
 // The bytes of a packed tensor, and up to where the next may start.
 Index room_for(const Layout& layout, ElementType type);
-// The same dims, with no gaps.
-Layout packed(Layout layout);
 // The same elements as N, C, D, H, W.
 Layout as_volume(const Layout& given);
 

@@ -12,15 +12,6 @@ using reference::Slice;
 using reference::solve_in_slices;
 using enum reference::Belongs;
 
-Layout packed(Layout layout) {
-  Index stride = 1;
-  for (int axis = layout.rank - 1; axis >= 0; --axis) {
-    layout.strides[axis] = stride;
-    stride = saturating_multiply_add(stride, layout.dims[axis]);
-  }
-  return layout;
-}
-
 // The same elements in the same order, with as few axes as can be.
 Layout merged(const Layout& layout) {
   Layout result{.rank = 1, .dims = {1}};
