@@ -37,6 +37,10 @@ struct Box {
   virtual void* release() = 0;
 
   // Java threads may share an object, so a call that changes it runs alone.
+  enum class Use : std::uint8_t { read, change };
+  void lock(Use use) { use == Use::change ? access.lock() : access.lock_shared(); }
+  void unlock(Use use) { use == Use::change ? access.unlock() : access.unlock_shared(); }
+
   std::shared_mutex access;
   // An owner's handle type.
   const std::type_info* raw_type = nullptr;

@@ -41,15 +41,14 @@ void Call::lock() {
   const Box* last = nullptr;
   for (Held& held : std::span(held_.begin(), end)) {
     if (std::exchange(last, held.box.get()) == held.box.get()) continue;
-    held.use == Use::change ? held.box->access.lock() : held.box->access.lock_shared();
+    held.box->lock(held.use);
     held.is_locked = true;
   }
 }
 
 void Call::let_go() {
   for (const Held& held : held_) {
-    if (!held.is_locked) continue;
-    held.use == Use::change ? held.box->access.unlock() : held.box->access.unlock_shared();
+    if (held.is_locked) held.box->unlock(held.use);
   }
   held_.clear();
 }

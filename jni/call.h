@@ -24,7 +24,7 @@ inline constexpr CallSite kJavaSite{"", -1};
 // until it ends, so that no close on another thread can pull them away.
 class Call {
  public:
-  enum class Use : std::uint8_t { read, change };
+  using Use = Box::Use;
 
   Call(JNIEnv* env, const char* function) : env_(env), function_(function) {}
   Call(const Call&) = delete;

@@ -106,7 +106,7 @@ std::optional<AnyView> view_in(const Memory& value, std::size_t bytes) {
   if (whole == nullptr) entry.refuse("is not memory from CUDA", "device memory");
   if (entry.offset() == 0) return *whole;
   return whole->reinterpreted(DataType::untyped, kJavaSite)
-      .slice(entry.offset(), entry.known().bytes, kJavaSite);
+      .subview(entry.offset(), entry.known().bytes, kJavaSite);
 }
 
 }  // namespace
@@ -218,7 +218,7 @@ bool stores_address(Frame& frame, Handle<cublasLtEmulationDesc_t> descriptor,
   if (!view) return false;
   const bool is_untyped = view->type() == DataType::untyped && view->size() >= sizeof(int);
   const AnyView count =
-      is_untyped ? view->slice(0, sizeof(int), kJavaSite).reinterpreted(DataType::i32, kJavaSite)
+      is_untyped ? view->subview(0, sizeof(int), kJavaSite).reinterpreted(DataType::i32, kJavaSite)
                  : *view;
   detail::lt::store(frame.backend(), descriptor, attribute, count, kJavaSite);
   return true;

@@ -19,8 +19,7 @@ class PlainFrame final : public Words {
   PlainFrame(const PlainFrame&) = delete;
   PlainFrame& operator=(const PlainFrame&) = delete;
   ~PlainFrame() {
-    if (owner_ == nullptr) return;
-    use_ == Call::Use::change ? box_->access.unlock() : box_->access.unlock_shared();
+    if (owner_ != nullptr) box_->unlock(use_);
   }
 
   // False if anything is unusual. The call is then left to a Frame, which has the refusals.
@@ -29,7 +28,7 @@ class PlainFrame final : public Words {
     box_ = Registry::instance().find(*take(2));
     if (box_ == nullptr || box_->raw_type != &raw_type) return false;
     use_ = use;
-    use == Call::Use::change ? box_->access.lock() : box_->access.lock_shared();
+    box_->lock(use);
     owner_ = box_->owner();
     return owner_->backend() == backend() && AnyOwner::raw_of(*owner_) != nullptr;
   }

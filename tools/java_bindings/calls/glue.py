@@ -10,7 +10,6 @@ from tools.java_bindings.calls.signature import Argument, Shape, Signature
 from tools.java_bindings.text import NOTICE, block, paragraphs
 
 _INCLUDES = ["allocations", "attributes", "copies", "frame", "handles", "streams"]
-_LOCK = "frame.lock();"
 
 
 def _memory_use(argument: Argument) -> str:
@@ -24,6 +23,10 @@ def _memory_use(argument: Argument) -> str:
     return "written" if parameter.is_written else "read"
 
 
+def _use(signature: Signature, handle: Argument) -> str:
+    return f"Call::Use::{'change' if signature.changes(handle) else 'read'}"
+
+
 def _reading(signature: Signature, argument: Argument) -> str:
     name, type_, shape = argument.name, argument.type, argument.shape
     if shape == Shape.CALLBACK:
@@ -33,9 +36,8 @@ def _reading(signature: Signature, argument: Argument) -> str:
     if shape == Shape.POINTER:
         return f'Memory& {name} = frame.memory("{name}", Memory::Use::{_memory_use(argument)});'
     if shape == Shape.HANDLE:
-        use = "change" if signature.changes(argument) else "read"
         null = "allowed" if signature.may_be_null(argument) else "refused"
-        value = f'handle<{type_}>("{name}", Call::Use::{use}, Frame::Null::{null})'
+        value = f'handle<{type_}>("{name}", {_use(signature, argument)}, Frame::Null::{null})'
     elif shape == Shape.VALUE:
         value = f"number<{type_}>()"
     elif shape == Shape.TEXT:
@@ -47,6 +49,10 @@ def _reading(signature: Signature, argument: Argument) -> str:
         lists = {Shape.TEXT: "texts", Shape.HANDLE: f"handles<{type_}>"}
         value = f'{lists.get(argument.element, f"array<{type_}>")}("{name}")'
     return f"const auto {name} = frame.{value};"
+
+
+def _readings(signature: Signature) -> list[str]:
+    return [_reading(signature, a) for a in signature.arguments + signature.fields if a.is_sent]
 
 
 def _passing(signature: Signature, argument: Argument) -> str:
@@ -124,8 +130,7 @@ def _body(signature: Signature) -> list[str]:
             *names, stream=signature.stream, call=_call(signature, care.arguments)
         )
 
-    lines = [_reading(signature, a) for a in signature.arguments + signature.fields if a.is_sent]
-    lines.append(_LOCK)
+    lines = [*_readings(signature), "frame.lock();"]
     if signature.destroys:
         lines.append("if (destroys(frame)) return;")
     is_copy = signature.function.symbol.startswith(
@@ -165,12 +170,13 @@ def _is_plain(signature: Signature) -> bool:
 
 def _plain_function(signature: Signature) -> list[str]:
     handle = signature.arguments[0]
-    use = "change" if signature.changes(handle) else "read"
-    general = filter(None, _body(signature)[1:])
     lines = [
-        f"if (!frame.holds(typeid({handle.type}), Call::Use::{use})) return false;",
+        f"if (!frame.holds(typeid({handle.type}), {_use(signature, handle)})) return false;",
         f"const auto {handle.name} = frame.handle<{handle.type}>();",
-        *(line.replace("return;", "return true;") for line in general if line != _LOCK),
+        *_readings(signature)[1:],
+        f"const auto outcome = {_call(signature, {})};",
+        "if (!frame.succeeded(outcome)) return true;",
+        *_results(signature, ""),
         "return true;",
     ]
     return block(f"bool run_plain_{signature.function.symbol}(PlainFrame& frame)", lines)
