@@ -27,14 +27,14 @@ void conjugate(BlasCall& call, const VectorView& x) {
   const AnyView parts = x.memory().reinterpreted(real, call.site());
   const std::int64_t step = x.size() == 1 ? 1 : 2 * std::abs(x.increment());
   call.run(FERRULE_REAL_FORMS(scal), real, x.size(), Number(real, -1),
-           parts.slice(1, parts.size() - 1, call.site()), step);
+           parts.subview(1, parts.size() - 1, call.site()), step);
 }
 
 // Copies x to one half of the scratch, so that a call can have two.
 VectorView conjugated_copy(BlasCall& call, const VectorView& x, std::size_t half = 0) {
   const auto size = static_cast<std::size_t>(x.size());
   const DataType type = x.memory().type();
-  VectorView copy = call.scratch(type, 2 * size).slice(half * size, size, call.site());
+  VectorView copy = call.scratch(type, 2 * size).subview(half * size, size, call.site());
   call.run(FERRULE_COMPLEX_FORMS(copy), type, x.size(), x.memory(), x.increment(), copy.memory(),
            copy.increment());
   conjugate(call, copy);

@@ -157,7 +157,7 @@ class FERRULE_API LtMatmulDescriptor : public Owned<cublasLtMatmulDesc_t> {
   [[nodiscard]] std::int64_t bias_batch_stride(CallSite site = CallSite::here()) const;
   [[nodiscard]] std::int64_t auxiliary_leading_dimension(CallSite site = CallSite::here()) const;
   [[nodiscard]] std::int64_t auxiliary_batch_stride(CallSite site = CallSite::here()) const;
-  [[nodiscard]] bool fast_accumulation(CallSite site = CallSite::here()) const;
+  [[nodiscard]] bool allows_fast_accumulation(CallSite site = CallSite::here()) const;
   /// This view and those below are empty unless the address was set from one.
   [[nodiscard]] AnyView bias(CallSite site = CallSite::here()) const;
   [[nodiscard]] AnyView auxiliary(CallSite site = CallSite::here()) const;

@@ -131,7 +131,7 @@ bool LtMatmulDescriptor::allows_tf32(CallSite site) const {
          CUBLAS_COMPUTE_32F_FAST_TF32;
 }
 
-bool LtMatmulDescriptor::fast_accumulation(CallSite site) const {
+bool LtMatmulDescriptor::allows_fast_accumulation(CallSite site) const {
   return number<std::int8_t>(*this, CUBLASLT_MATMUL_DESC_FAST_ACCUM, site) != 0;
 }
 

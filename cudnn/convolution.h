@@ -49,7 +49,7 @@ struct ConvolutionOptions {
   /// The most bytes of workspace that the algorithm may need.
   std::size_t workspace_limit = std::size_t{1} << 30;
   /// Used instead of the handle's own workspace. Its size is then the limit.
-  AnyView workspace = {};
+  std::optional<AnyView> workspace = {};
   /// How an automatic algorithm is chosen. A trial runs on memory of its own, never the caller's
   /// tensors.
   AlgorithmSearch search = AlgorithmSearch::heuristic;

@@ -120,10 +120,10 @@ std::string CtcLossDescriptor::to_string() const {
               held.max_label_length, " labels");
 }
 
-std::size_t Cudnn::ctc_loss_workspace_size(const CtcLossDescriptor& ctc,
-                                           const TensorDescriptor& x_desc, const CtcLabels& labels,
-                                           const CtcLossOptions& options, CallSite site) {
-  const CudnnMethod method("Cudnn::ctc_loss_workspace_size", *this, site);
+std::size_t Cudnn::ctc_loss_workspace_bytes(const CtcLossDescriptor& ctc,
+                                            const TensorDescriptor& x_desc, const CtcLabels& labels,
+                                            const CtcLossOptions& options, CallSite site) {
+  const CudnnMethod method("Cudnn::ctc_loss_workspace_bytes", *this, site);
   check_labels(method, shape_of(method, x_desc, site), labels);
   return cudnn::get_ctc_loss_workspace_size(backend(), *this, x_desc, x_desc, labels.labels,
                                             labels.label_lengths, labels.input_lengths,
@@ -135,16 +135,17 @@ void Cudnn::ctc_loss(const CtcLossDescriptor& ctc, const TensorDescriptor& x_des
                      CallSite site) {
   const CudnnMethod method("Cudnn::ctc_loss", *this, site);
   check_labels(method, shape_of(method, x_desc, site), labels);
-  const std::size_t bytes = ctc_loss_workspace_size(ctc, x_desc, labels, options, site);
+  const std::size_t bytes = ctc_loss_workspace_bytes(ctc, x_desc, labels, options, site);
   cudnn::ctc_loss(backend(), *this, x_desc, x, labels.labels, labels.label_lengths,
                   labels.input_lengths, costs, x_desc, or_null(options.dx), algorithm_of(options),
                   ctc, checked_workspace(method, x_desc, x, costs, options, bytes, site), bytes,
                   site);
 }
 
-std::size_t Cudnn::ctc_loss_on_device_workspace_size(const CtcLossDescriptor& ctc,
-                                                     const TensorDescriptor& x_desc,
-                                                     const CtcLossOptions& options, CallSite site) {
+std::size_t Cudnn::ctc_loss_on_device_workspace_bytes(const CtcLossDescriptor& ctc,
+                                                      const TensorDescriptor& x_desc,
+                                                      const CtcLossOptions& options,
+                                                      CallSite site) {
   return cudnn::get_ctc_loss_workspace_size_v8(backend(), *this, algorithm_of(options), ctc, x_desc,
                                                x_desc, site);
 }
@@ -153,7 +154,7 @@ void Cudnn::ctc_loss_on_device(const CtcLossDescriptor& ctc, const TensorDescrip
                                const AnyView& x, const CtcDeviceLabels& labels,
                                const AnyView& costs, const CtcLossOptions& options, CallSite site) {
   const CudnnMethod method("Cudnn::ctc_loss_on_device", *this, site);
-  const std::size_t bytes = ctc_loss_on_device_workspace_size(ctc, x_desc, options, site);
+  const std::size_t bytes = ctc_loss_on_device_workspace_bytes(ctc, x_desc, options, site);
   cudnn::ctc_loss_v8(backend(), *this, algorithm_of(options), ctc, x_desc, x, labels.labels,
                      labels.label_lengths, labels.input_lengths, costs, x_desc, or_null(options.dx),
                      bytes, checked_workspace(method, x_desc, x, costs, options, bytes, site),

@@ -168,8 +168,8 @@ class FERRULE_API Cudnn : public Owned<cudnnHandle_t> {
                                        const TensorDescriptor& dx_desc, const AnyView& dx,
                                        const DivisiveNormalizationOptions& options = {},
                                        CallSite site = CallSite::here());
-  std::size_t divisive_normalization_workspace_size(const TensorDescriptor& x_desc,
-                                                    CallSite site = CallSite::here());
+  std::size_t divisive_normalization_workspace_bytes(const TensorDescriptor& x_desc,
+                                                     CallSite site = CallSite::here());
 
   /// These may run in place.
   void softmax_forward(const TensorDescriptor& x_desc, const AnyView& x,
@@ -213,10 +213,10 @@ class FERRULE_API Cudnn : public Owned<cudnnHandle_t> {
   void reduce_tensor(const ReduceTensorDescriptor& reduce, const TensorDescriptor& a_desc,
                      const AnyView& a, const TensorDescriptor& c_desc, const AnyView& c,
                      const ReduceTensorOptions& options = {}, CallSite site = CallSite::here());
-  std::size_t reduce_tensor_workspace_size(const ReduceTensorDescriptor& reduce,
-                                           const TensorDescriptor& a_desc,
-                                           const TensorDescriptor& c_desc,
-                                           CallSite site = CallSite::here());
+  std::size_t reduce_tensor_workspace_bytes(const ReduceTensorDescriptor& reduce,
+                                            const TensorDescriptor& a_desc,
+                                            const TensorDescriptor& c_desc,
+                                            CallSite site = CallSite::here());
 
   /// y = scale * (x - mean) / sqrt(variance + epsilon) + bias. Inference reads the running mean and
   /// variance; training uses the batch's, and updates the running ones. These may run in place.
@@ -273,8 +273,8 @@ class FERRULE_API Cudnn : public Owned<cudnnHandle_t> {
   void dropout_backward(const DropoutDescriptor& dropout, const TensorDescriptor& dy_desc,
                         const AnyView& dy, const TensorDescriptor& dx_desc, const AnyView& dx,
                         const AnyView& reserve_space, CallSite site = CallSite::here());
-  std::size_t dropout_reserve_space_size(const TensorDescriptor& x_desc,
-                                         CallSite site = CallSite::here());
+  std::size_t dropout_reserve_space_bytes(const TensorDescriptor& x_desc,
+                                          CallSite site = CallSite::here());
 
   /// theta is [N, 2, 3], an affine map for each image. The grid is [N, H, W, 2]: for each point of
   /// the output, the x and y to sample, where -1 and 1 are the centres of the edge pixels.
@@ -296,7 +296,7 @@ class FERRULE_API Cudnn : public Owned<cudnnHandle_t> {
                                 CallSite site = CallSite::here());
 
   /// The bytes of the one buffer that holds all of a network's weights.
-  std::size_t rnn_weight_space_size(const RnnDescriptor& rnn, CallSite site = CallSite::here());
+  std::size_t rnn_weight_space_bytes(const RnnDescriptor& rnn, CallSite site = CallSite::here());
   /// Where one matrix and its bias lie in that buffer. A bidirectional network counts each layer
   /// twice, forward first. The first half of the gates multiply the input, and the second the
   /// hidden state: input, forget, new and output for LSTM; reset, update and new for GRU. Gate 8 is
@@ -327,17 +327,17 @@ class FERRULE_API Cudnn : public Owned<cudnnHandle_t> {
   void ctc_loss(const CtcLossDescriptor& ctc, const TensorDescriptor& x_desc, const AnyView& x,
                 const CtcLabels& labels, const AnyView& costs, const CtcLossOptions& options = {},
                 CallSite site = CallSite::here());
-  std::size_t ctc_loss_workspace_size(const CtcLossDescriptor& ctc, const TensorDescriptor& x_desc,
-                                      const CtcLabels& labels, const CtcLossOptions& options = {},
-                                      CallSite site = CallSite::here());
+  std::size_t ctc_loss_workspace_bytes(const CtcLossDescriptor& ctc, const TensorDescriptor& x_desc,
+                                       const CtcLabels& labels, const CtcLossOptions& options = {},
+                                       CallSite site = CallSite::here());
   /// The same with labels in device memory, whose values cannot be checked.
   void ctc_loss_on_device(const CtcLossDescriptor& ctc, const TensorDescriptor& x_desc,
                           const AnyView& x, const CtcDeviceLabels& labels, const AnyView& costs,
                           const CtcLossOptions& options = {}, CallSite site = CallSite::here());
-  std::size_t ctc_loss_on_device_workspace_size(const CtcLossDescriptor& ctc,
-                                                const TensorDescriptor& x_desc,
-                                                const CtcLossOptions& options = {},
-                                                CallSite site = CallSite::here());
+  std::size_t ctc_loss_on_device_workspace_bytes(const CtcLossDescriptor& ctc,
+                                                 const TensorDescriptor& x_desc,
+                                                 const CtcLossOptions& options = {},
+                                                 CallSite site = CallSite::here());
 };
 
 }  // namespace ferrule

@@ -47,14 +47,13 @@ void run(const Cudnn& dnn, const ConvolutionProblem& problem, const CudnnOperand
   }
   method.require_apart(output, inputs);
   const std::size_t bytes = plan->choice.workspace_bytes;
-  const bool is_given = detail::has_workspace(options);
-  if (is_given) {
-    const CudnnOperand given("options.workspace", options.workspace, bytes);
+  if (options.workspace) {
+    const CudnnOperand given("options.workspace", *options.workspace, bytes);
     method.require_apart(given, {output});
     method.require_apart(given, inputs);
   }
   launch(plan->descriptor(problem.conv), plan->algorithm,
-         is_given ? options.workspace : method.own_workspace(bytes), bytes);
+         options.workspace ? *options.workspace : method.own_workspace(bytes), bytes);
 }
 
 // 0 for descriptors that the call itself will refuse.

@@ -412,8 +412,8 @@ void Cudnn::divisive_normalization_backward(const LrnDescriptor& lrn,
                                          blend.beta(), dx_desc, dx, dmeans.region, site);
 }
 
-std::size_t Cudnn::divisive_normalization_workspace_size(const TensorDescriptor& x_desc,
-                                                         CallSite site) {
+std::size_t Cudnn::divisive_normalization_workspace_bytes(const TensorDescriptor& x_desc,
+                                                          CallSite site) {
   return 2 * temporary_bytes(x_desc, site);
 }
 

@@ -31,7 +31,7 @@ struct RnnPass {
       : method(name, dnn, site),
         held(rnn, site),
         mode(options.reserve_space ? CUDNN_FWD_MODE_TRAINING : CUDNN_FWD_MODE_INFERENCE),
-        weight_bytes(dnn.rnn_weight_space_size(rnn, site)),
+        weight_bytes(dnn.rnn_weight_space_bytes(rnn, site)),
         spaces(spaces_for(dnn, rnn, mode, x_desc, site)),
         reserve("options.reserve_space", or_null(options.reserve_space), spaces.reserve_bytes),
         h(method.state().tensors[0].get(dnn.backend(), site)),
@@ -72,7 +72,7 @@ constexpr const char* kFromForward = "the one that the forward pass filled";
 
 }  // namespace
 
-std::size_t Cudnn::rnn_weight_space_size(const RnnDescriptor& rnn, CallSite site) {
+std::size_t Cudnn::rnn_weight_space_bytes(const RnnDescriptor& rnn, CallSite site) {
   return cudnn::get_rnn_weight_space_size(backend(), *this, rnn, site);
 }
 
@@ -80,7 +80,7 @@ RnnGateWeights Cudnn::rnn_gate_weights(const RnnDescriptor& rnn, const AnyView& 
                                        int gate, CallSite site) {
   const CudnnMethod method("Cudnn::rnn_gate_weights", *this, site);
   const DataType type = rnn.type(site);
-  const std::size_t bytes = rnn_weight_space_size(rnn, site);
+  const std::size_t bytes = rnn_weight_space_bytes(rnn, site);
   method.require_room("weights", weights, type, bytes / size_of(type));
   const auto matrix_desc = method.state().tensors[0].get(backend(), site);
   const auto bias_desc = method.state().tensors[1].get(backend(), site);
@@ -91,7 +91,7 @@ RnnGateWeights Cudnn::rnn_gate_weights(const RnnDescriptor& rnn, const AnyView& 
     const auto offset = static_cast<const std::byte*>(address) -
                         static_cast<const std::byte*>(weights.region().address);
     return weights.reinterpreted(DataType::untyped, site)
-        .slice(offset, dims.product() * size_of(type), site)
+        .subview(offset, dims.product() * size_of(type), site)
         .reinterpreted(type, site);
   };
   RnnGateWeights found;

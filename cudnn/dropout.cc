@@ -106,7 +106,7 @@ void Cudnn::dropout_forward(const DropoutDescriptor& dropout, const TensorDescri
                             const AnyView& x, const TensorDescriptor& y_desc, const AnyView& y,
                             const AnyView& reserve_space, CallSite site) {
   const CudnnMethod method("Cudnn::dropout_forward", *this, site);
-  const std::size_t bytes = dropout_reserve_space_size(x_desc, site);
+  const std::size_t bytes = dropout_reserve_space_bytes(x_desc, site);
   method.require_room("reserve_space", reserve_space, DataType::untyped, bytes);
   method.require_same_or_apart({"y", y, y_desc}, {{"x", x, x_desc}});
   method.require_apart({"reserve_space", reserve_space, bytes},
@@ -119,7 +119,7 @@ void Cudnn::dropout_backward(const DropoutDescriptor& dropout, const TensorDescr
                              const AnyView& dy, const TensorDescriptor& dx_desc, const AnyView& dx,
                              const AnyView& reserve_space, CallSite site) {
   const CudnnMethod method("Cudnn::dropout_backward", *this, site);
-  const std::size_t bytes = dropout_reserve_space_size(dy_desc, site);
+  const std::size_t bytes = dropout_reserve_space_bytes(dy_desc, site);
   method.require_room("reserve_space", reserve_space, DataType::untyped, bytes);
   method.require_same_or_apart({"dx", dx, dx_desc},
                                {{"dy", dy, dy_desc}, {"reserve_space", reserve_space, bytes}});
@@ -127,7 +127,7 @@ void Cudnn::dropout_backward(const DropoutDescriptor& dropout, const TensorDescr
                           site);
 }
 
-std::size_t Cudnn::dropout_reserve_space_size(const TensorDescriptor& x_desc, CallSite site) {
+std::size_t Cudnn::dropout_reserve_space_bytes(const TensorDescriptor& x_desc, CallSite site) {
   return cudnn::dropout_get_reserve_space_size(backend(), x_desc, site);
 }
 

@@ -60,6 +60,9 @@ class FERRULE_API Graph : public Owned<cudnnBackendDescriptor_t> {
     GraphTensor strided_input(std::string_view name, List<std::int64_t> dims,
                               List<std::int64_t> strides, const GraphTensorOptions& options = {},
                               CallSite site = CallSite::here());
+    /// With the descriptor's type, dims and strides, such as those of another layer's output.
+    GraphTensor input_like(std::string_view name, const TensorDescriptor& descriptor,
+                           CallSite site = CallSite::here());
     /// A constant operand for pointwise operations.
     GraphTensor scalar(double value);
     /// Has a result written to a buffer. Later operations may still read it.
@@ -131,6 +134,9 @@ class FERRULE_API Graph : public Owned<cudnnBackendDescriptor_t> {
                                           CallSite site = CallSite::here()) const;
     [[nodiscard]] std::vector<std::int64_t> dims(GraphTensor tensor,
                                                  CallSite site = CallSite::here()) const;
+    /// Of an input or an output, for the methods of Cudnn.
+    [[nodiscard]] TensorDescriptor descriptor(GraphTensor tensor,
+                                              CallSite site = CallSite::here()) const;
     /// A line for each input, operation and output.
     [[nodiscard]] std::string to_string() const;
 

@@ -1,8 +1,7 @@
-// A builder's tensors, and its operations that go element by element.
+// A builder's operations that go element by element.
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "cudnn/attributes/pointwise.h"
 #include "cudnn/internal/enums.h"
@@ -124,35 +123,6 @@ ModelTensor broadcast(const GraphStep& step, const std::vector<GraphStep::Operan
   return common;
 }
 
-// Gives a tensor its place among the graph's buffers.
-void place_in_memory(const GraphStep& step, ModelTensor& tensor, std::string_view name,
-                     List<std::int64_t> strides, const GraphTensorOptions& options) {
-  tensor.name = name;
-  if (options.type) {
-    step.theirs("options.type", kDataTypes, *options.type);
-    tensor.type = options.type;
-  }
-  if (options.layout) {
-    tensor.channels_last =
-        step.theirs("options.layout", kLayouts, *options.layout) == CUDNN_TENSOR_NHWC;
-  }
-  const auto element = static_cast<int>(size_of(tensor.type.value_or(DataType::f32)));
-  if (options.alignment < element ||
-      !std::has_single_bit(static_cast<unsigned>(options.alignment))) {
-    step.refuse({"options.alignment", text("is ", options.alignment),
-                 text("a power of 2, and at least ", element)});
-  }
-  tensor.alignment = options.alignment;
-  if (strides.empty()) return;
-  const std::int64_t least = tensor.role == Role::input ? 0 : 1;
-  if (strides.size() != tensor.dims.size() || std::ranges::min(strides) < least) {
-    step.refuse(
-        {"strides", text("is ", strides), text(tensor.dims.size(), " values of at least ", least)});
-  }
-  tensor.strides.assign(strides.begin(), strides.end());
-  tensor.channels_last = strides.size() > 3 && strides[1] == 1 && strides.back() > 1;
-}
-
 }  // namespace
 
 GraphTensor GraphStep::pointwise(PointwiseMode mode, List<GraphTensor> operands,
@@ -241,51 +211,6 @@ GraphTensor GraphStep::reduce(ReduceTensorOp op, GraphTensor x, List<int> axes) 
 using detail::GraphStep;
 using detail::ModelTensor;
 
-Graph::Builder::Builder(Backend backend) : model_(std::make_shared<detail::GraphModel>(backend)) {}
-
-GraphTensor Graph::Builder::input(std::string_view name, List<std::int64_t> dims,
-                                  const GraphTensorOptions& options, CallSite site) {
-  return strided_input(name, dims, {}, options, site);
-}
-
-GraphTensor Graph::Builder::strided_input(std::string_view name, List<std::int64_t> dims,
-                                          List<std::int64_t> strides,
-                                          const GraphTensorOptions& options, CallSite site) {
-  const GraphStep step(*model_, "Graph::Builder::input", site);
-  step.require_dims("dims", dims);
-  ModelTensor tensor{.role = ModelTensor::Role::input,
-                     .dims = detail::Sizes(dims.begin(), dims.end()),
-                     .type = DataType::f32};
-  detail::place_in_memory(step, tensor, name, strides, options);
-  return model_->token_of(model_->buffers.emplace_back(model_->add(std::move(tensor))));
-}
-
-GraphTensor Graph::Builder::scalar(double value) {
-  return model_->token_of(model_->add({.role = ModelTensor::Role::scalar, .value = value}));
-}
-
-void Graph::Builder::output(std::string_view name, GraphTensor result,
-                            const GraphTensorOptions& options, CallSite site) {
-  strided_output(name, result, {}, options, site);
-}
-
-void Graph::Builder::strided_output(std::string_view name, GraphTensor result,
-                                    List<std::int64_t> strides, const GraphTensorOptions& options,
-                                    CallSite site) {
-  const GraphStep step(*model_, "Graph::Builder::output", site);
-  GraphStep::Operand tensor = step.operand("result", result);
-  if (tensor.role != ModelTensor::Role::result) {
-    step.refuse(
-        {"result",
-         tensor.role == ModelTensor::Role::output ? "is an output already" : "is not computed",
-         "the result of an operation, such as the pointwise identity"});
-  }
-  tensor.role = ModelTensor::Role::output;
-  detail::place_in_memory(step, tensor, name, strides, options);
-  model_->tensors[tensor.index] = static_cast<const ModelTensor&>(tensor);
-  model_->buffers.push_back(tensor.index);
-}
-
 GraphTensor Graph::Builder::pointwise(PointwiseMode mode, List<GraphTensor> operands,
                                       const PointwiseOptions& options, CallSite site) {
   return GraphStep(*model_, "Graph::Builder::pointwise", site).pointwise(mode, operands, options);
@@ -332,21 +257,5 @@ GraphTensor Graph::Builder::reduce(ReduceTensorOp op, GraphTensor x, List<int> a
       return step.reduce(op, x, axes);
   }
 }
-
-GraphTensor Graph::Builder::side_result(GraphTensor result, SideResult which, CallSite site) const {
-  const GraphStep step(*model_, "Graph::Builder::side_result", site);
-  const GraphStep::Operand tensor = step.operand("result", result);
-  for (const auto& [kind, index] : tensor.side_results) {
-    if (kind == which) return model_->token_of(index);
-  }
-  step.refuse({"which", "is not a side result of that operation",
-               "one that it gives in its mode, and with its options"});
-}
-
-std::vector<std::int64_t> Graph::Builder::dims(GraphTensor tensor, CallSite site) const {
-  return GraphStep(*model_, "Graph::Builder::dims", site).operand("tensor", tensor).dims;
-}
-
-std::string Graph::Builder::to_string() const { return "graph builder" + model_->to_string(); }
 
 }  // namespace ferrule

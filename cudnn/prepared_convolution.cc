@@ -64,9 +64,9 @@ class ConvolutionRunner {
                                                     const ConvolutionOptions& options,
                                                     CallSite site) {
     const CudnnMethod method(problem.method, dnn, site);
-    if (has_workspace(options)) {
+    if (options.workspace) {
       ViewChecks(problem.method, dnn.backend(), site)
-          .require_usable("options.workspace", options.workspace);
+          .require_usable("options.workspace", *options.workspace);
     }
     return std::make_unique<ConvolutionRunner>(
         dnn, problem, method.state().planner.plan(dnn, problem, options, site), options, site);
@@ -87,9 +87,9 @@ class ConvolutionRunner {
     // Through the second front, a captured graph keeps the handle too.
     Access::resource<cudnnHandle_t>(dnn_)->keep(0, nullptr, Access::resource<cudnnHandle_t>(dnn));
     if (choice_.workspace_bytes == 0) return;
-    workspace_ = has_workspace(options) ? options.workspace
-                                        : AnyView::allocate(backend(), DataType::untyped,
-                                                            choice_.workspace_bytes, site);
+    workspace_ = options.workspace ? *options.workspace
+                                   : AnyView::allocate(backend(), DataType::untyped,
+                                                       choice_.workspace_bytes, site);
     workspace_free_.emplace(backend(), EventOptions{.timing = false}, site);
   }
 

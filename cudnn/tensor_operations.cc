@@ -201,12 +201,12 @@ std::string ReduceTensorDescriptor::to_string() const {
 TensorTransformDescriptor TensorTransformDescriptor::Builder::build(CallSite site) const {
   const Translator method("TensorTransformDescriptor::Builder::build", backend_, site);
   int rank = fold_.empty() ? 4 : detail::length(fold_) + 2;
-  for (const auto* given : {&pad_after_, &pad_before_}) {
+  for (const auto* given : {&padding_after_, &padding_before_}) {
     if (!given->empty()) rank = detail::length(*given);
   }
   if (rank < 3) method.refuse({"the padding", text("is for ", rank, " dims"), "at least 3"});
-  const Dims before = one_for_each(method, "pad_before", pad_before_, rank, 0);
-  const Dims after = one_for_each(method, "pad_after", pad_after_, rank, 0);
+  const Dims before = one_for_each(method, "padding_before", padding_before_, rank, 0);
+  const Dims after = one_for_each(method, "padding_after", padding_after_, rank, 0);
   const Dims fold = one_for_each(method, "fold", fold_, rank - 2, 1);
   std::array<std::uint32_t, CUDNN_DIM_MAX> folds{};
   for (int axis = 0; axis < detail::length(fold_); ++axis) {
@@ -232,11 +232,11 @@ TensorLayout TensorTransformDescriptor::layout(CallSite site) const {
       .ours("the layout", detail::kLayouts, format);
 }
 
-std::vector<int> TensorTransformDescriptor::pad_before(CallSite site) const {
+std::vector<int> TensorTransformDescriptor::padding_before(CallSite site) const {
   return held_by(*this, rank_, site).before.to_vector();
 }
 
-std::vector<int> TensorTransformDescriptor::pad_after(CallSite site) const {
+std::vector<int> TensorTransformDescriptor::padding_after(CallSite site) const {
   return held_by(*this, rank_, site).after.to_vector();
 }
 
@@ -386,10 +386,10 @@ void Cudnn::reduce_tensor(const ReduceTensorDescriptor& reduce, const TensorDesc
                        blend.alpha(), a_desc, a, blend.beta(), c_desc, c, site);
 }
 
-std::size_t Cudnn::reduce_tensor_workspace_size(const ReduceTensorDescriptor& reduce,
-                                                const TensorDescriptor& a_desc,
-                                                const TensorDescriptor& c_desc, CallSite site) {
-  const CudnnMethod method("Cudnn::reduce_tensor_workspace_size", *this, site);
+std::size_t Cudnn::reduce_tensor_workspace_bytes(const ReduceTensorDescriptor& reduce,
+                                                 const TensorDescriptor& a_desc,
+                                                 const TensorDescriptor& c_desc, CallSite site) {
+  const CudnnMethod method("Cudnn::reduce_tensor_workspace_bytes", *this, site);
   const bool is_widened = reduce.compute_type_follows_data_ && c_desc.type(site) == DataType::f64;
   return cudnn::get_reduction_workspace_size(
       backend(), *this, is_widened ? in_double(method, reduce, backend(), site) : reduce, a_desc,

@@ -138,9 +138,9 @@ class FERRULE_API TensorTransformDescriptor : public Owned<cudnnTensorTransformD
     /// Of the output. nchw by default.
     Builder& layout(TensorLayout value) { return set(layout_, value); }
     /// Zeros to add, one count for each dim of the tensor. 0 by default.
-    Builder& pad_before(List<int> values) { return set(pad_before_, values); }
+    Builder& padding_before(List<int> values) { return set(padding_before_, values); }
     /// 0 by default.
-    Builder& pad_after(List<int> values) { return set(pad_after_, values); }
+    Builder& padding_after(List<int> values) { return set(padding_after_, values); }
     /// The size of a block, one for each spatial dim. 1 by default.
     Builder& fold(List<int> values) { return set(fold_, values); }
     /// fold by default.
@@ -153,8 +153,8 @@ class FERRULE_API TensorTransformDescriptor : public Owned<cudnnTensorTransformD
 
     Backend backend_;
     TensorLayout layout_ = TensorLayout::nchw;
-    std::vector<int> pad_before_;
-    std::vector<int> pad_after_;
+    std::vector<int> padding_before_;
+    std::vector<int> padding_after_;
     std::vector<int> fold_;
     FoldDirection direction_ = FoldDirection::fold;
   };
@@ -165,8 +165,8 @@ class FERRULE_API TensorTransformDescriptor : public Owned<cudnnTensorTransformD
       : Owned(backend, descriptor, ownership) {}
 
   [[nodiscard]] TensorLayout layout(CallSite site = CallSite::here()) const;
-  [[nodiscard]] std::vector<int> pad_before(CallSite site = CallSite::here()) const;
-  [[nodiscard]] std::vector<int> pad_after(CallSite site = CallSite::here()) const;
+  [[nodiscard]] std::vector<int> padding_before(CallSite site = CallSite::here()) const;
+  [[nodiscard]] std::vector<int> padding_after(CallSite site = CallSite::here()) const;
   [[nodiscard]] std::vector<int> fold(CallSite site = CallSite::here()) const;
   [[nodiscard]] FoldDirection direction(CallSite site = CallSite::here()) const;
   [[nodiscard]] std::string to_string() const;

@@ -56,9 +56,24 @@ filegroup(
     visibility = ["//tools/release:__pkg__"],
 )
 
+WITH_LINKS = [
+    "java/ferrule/Buffer.java",
+    "java/ferrule/View.java",
+]
+
+python_generate(
+    name = "link_javadoc",
+    srcs = WITH_LINKS,
+    outs = ["linked.srcjar"],
+    args = ["$(location %s)" % file for file in ["linked.srcjar"] + WITH_LINKS],
+    module = "tools.reference.link_javadoc",
+    tool = ["//tools/reference:link_javadoc"],
+)
+
 javadoc(
     name = "javadoc",
-    srcs = JAVA_SOURCES,
+    # What a srcjar has replaces the file of that name.
+    srcs = JAVA_SOURCES + ["linked.srcjar"],
     module = "ferrule",
     tags = ["unsanitized"],
     title = "Ferrule " + VERSION,

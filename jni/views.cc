@@ -41,7 +41,7 @@ jlong allocate_on(JNIEnv* env, jclass /*views*/, jlong stream_id, jint type, jlo
 jlong subview(JNIEnv* env, jclass /*views*/, jlong id, jlong offset, jlong count) {
   return guarded<jlong>(env, "View.subview", [&](Call& call) {
     const auto& view = call.object<AnyView>(id, "this");
-    return adopt(view.slice(call.size(offset, "offset"), call.size(count, "count"), kJavaSite));
+    return adopt(view.subview(call.size(offset, "offset"), call.size(count, "count"), kJavaSite));
   });
 }
 
@@ -53,7 +53,7 @@ AnyView part_of(Call& call, const AnyView& whole, jlong offset, DataType type, s
                 text("room for ", size, " ", name_of(type), " elements"));
   }
   return whole.reinterpreted(DataType::untyped, kJavaSite)
-      .slice(start, size * size_of(type), kJavaSite)
+      .subview(start, size * size_of(type), kJavaSite)
       .reinterpreted(type, kJavaSite);
 }
 
@@ -175,7 +175,7 @@ void transfer(JNIEnv* env, jclass /*views*/, jlong id, jboolean downloads, jobje
         .is_synchronous = stream == nullptr};
     const auto copy_piece = [&](const Region& piece, std::size_t done) {
       const std::size_t count = piece.bytes / width;
-      copy(view.slice(done / width, count, kJavaSite), piece.address, count);
+      copy(view.subview(done / width, count, kJavaSite), piece.address, count);
       return Status();
     };
     transfer.run(copy_piece).check();

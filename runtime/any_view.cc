@@ -121,7 +121,7 @@ void AnyView::close() noexcept {
   allocation_ = nullptr;
 }
 
-AnyView AnyView::slice(std::size_t offset, std::size_t count, CallSite site) const {
+AnyView AnyView::subview(std::size_t offset, std::size_t count, CallSite site) const {
   const ViewChecks checks("View::subview", *this, site);
   checks.require_usable(kSelf, *this);
   if (offset > size()) {
@@ -215,8 +215,8 @@ void AnyView::copy_across_backends(const AnyView& source, CallSite site) const {
   std::vector<std::byte> host(piece * size_of(type()));
   for (std::size_t done = 0; done < size(); done += piece) {
     const std::size_t count = std::min(piece, size() - done);
-    source.slice(done, count, site).download(host.data(), count, site);
-    slice(done, count, site).upload(host.data(), count, nullptr, site);
+    source.subview(done, count, site).download(host.data(), count, site);
+    subview(done, count, site).upload(host.data(), count, nullptr, site);
   }
 }
 

@@ -52,9 +52,9 @@ class FERRULE_API AnyView {
   [[nodiscard]] std::string to_string_with_values(CallSite site = CallSite::here()) const;
   FERRULE_CPP_ONLY [[nodiscard]] const Region& region() const { return region_; }
 
-  /// `count` elements from `offset` on. `View::subview` does the same and keeps the C++ type.
-  [[nodiscard]] AnyView slice(std::size_t offset, std::size_t count,
-                              CallSite site = CallSite::here()) const;
+  /// `count` elements from `offset` on.
+  [[nodiscard]] AnyView subview(std::size_t offset, std::size_t count,
+                                CallSite site = CallSite::here()) const;
   /// The same bytes as elements of another type, whose size must divide them.
   [[nodiscard]] AnyView reinterpreted(DataType type, CallSite site = CallSite::here()) const;
 

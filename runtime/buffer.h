@@ -31,9 +31,10 @@ class View : public AnyView {
     return {static_cast<T*>(host_address(site)), size()};
   }
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it only keeps the C++ type.
   [[nodiscard]] View subview(std::size_t offset, std::size_t count,
                              CallSite site = CallSite::here()) const {
-    return View(slice(offset, count, site));
+    return View(AnyView::subview(offset, count, site));
   }
 
   /// The host must have exactly as many elements as the view. They are read before it returns,

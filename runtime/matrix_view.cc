@@ -146,7 +146,7 @@ std::int64_t MatrixView::offset_of(std::int64_t row, std::int64_t column) const 
 
 AnyView MatrixView::memory_from(std::int64_t offset, CallSite site) const {
   const auto first = static_cast<std::size_t>(offset);
-  return memory_.slice(first, memory_.size() - std::min(first, memory_.size()), site);
+  return memory_.subview(first, memory_.size() - std::min(first, memory_.size()), site);
 }
 
 MatrixView AnyView::row_major(std::int64_t rows, std::int64_t columns,

@@ -11,7 +11,7 @@ cudaMemPool_t create_pool(Backend backend, const MemoryPoolOptions& options, Cal
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, backend.device()};
-  properties.maxSize = options.max_size;
+  properties.maxSize = options.max_bytes;
   return cudart::mem_pool_create(backend, properties, site);
 }
 

@@ -12,7 +12,7 @@ struct MemoryPoolOptions {
   /// The bytes that it may hold on to when a stream is synchronised.
   std::size_t release_threshold = 0;
   /// The most bytes that it may have, from CUDA 12.2 on. 0 leaves that to the driver.
-  std::size_t max_size = 0;
+  std::size_t max_bytes = 0;
 };
 
 /// A pool of device memory, for allocation in stream order. Its memory stays valid after it goes.

@@ -35,7 +35,7 @@ std::string bracketed(std::int64_t count, const char* separator,
 
 std::string AnyView::element_text(std::int64_t index, bool conjugated, CallSite site) const {
   std::array<std::byte, size_of(DataType::c64)> element{};
-  slice(static_cast<std::size_t>(index), 1, site).download(element.data(), 1, site);
+  subview(static_cast<std::size_t>(index), 1, site).download(element.data(), 1, site);
   // The sign is the last bit of the imaginary part.
   if (conjugated) element[size_of(type()) - 1] ^= std::byte{0x80};
   return detail::element_text(element.data(), type());

@@ -145,7 +145,7 @@ std::vector<AnyView> PointerTables::upload(std::size_t tables) const {
   std::vector<AnyView> parts;
   parts.reserve(tables);
   for (std::size_t i = 0; i < tables; ++i) {
-    parts.push_back(all.slice(i * length, length, call_.site()));
+    parts.push_back(all.subview(i * length, length, call_.site()));
   }
   return parts;
 }

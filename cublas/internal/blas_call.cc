@@ -166,7 +166,7 @@ AnyView BlasCall::scratch(DataType type, std::size_t size) const {
     state.scratch_stream = current;
   }
   mark_used(state.scratch);
-  return state.scratch.slice(0, bytes, site_).reinterpreted(type, site_);
+  return state.scratch.subview(0, bytes, site_).reinterpreted(type, site_);
 }
 
 void BlasCall::mark_used(const AnyView& memory) const {

@@ -42,9 +42,8 @@ Trial trial_of(Backend backend, const ConvolutionProblem& problem,
   const auto zeros = [&](const auto& descriptor) {
     return Buffer<std::byte>::zeros(backend, descriptor.size_in_bytes(site), site);
   };
-  return {
-      zeros(problem.x), zeros(problem.w), zeros(problem.y),
-      has_workspace(options) ? options.workspace : allocate_up_to(backend, workspace_bytes, site)};
+  return {zeros(problem.x), zeros(problem.w), zeros(problem.y),
+          options.workspace ? *options.workspace : allocate_up_to(backend, workspace_bytes, site)};
 }
 
 // What differs between the passes.
@@ -110,8 +109,8 @@ auto visit(Pass pass, Visitor visitor) {
 
 std::size_t workspace_limit(const ConvolutionOptions& options) {
   // A closed workspace is left for the call to refuse by name.
-  const bool is_given = has_workspace(options) && options.workspace.is_open();
-  return is_given ? options.workspace.size_in_bytes() : options.workspace_limit;
+  if (options.workspace && options.workspace->is_open()) return options.workspace->size_in_bytes();
+  return options.workspace_limit;
 }
 
 template <class Calls>
@@ -130,7 +129,7 @@ void choose(ConvolutionPlan& plan, const Cudnn& dnn, const ConvolutionProblem& p
     plan.algorithm = algorithm;
     plan.choice = {options.algorithm, workspace_for(algorithm).value()};
     if (plan.choice.workspace_bytes <= limit) return;
-    method.refuse({has_workspace(options) ? "options.workspace" : "options.workspace_limit",
+    method.refuse({options.workspace ? "options.workspace" : "options.workspace_limit",
                    text("is ", limit, " bytes"),
                    text("at least ", plan.choice.workspace_bytes, " bytes, for ",
                         name_in(Calls::kAlgorithms, algorithm))});

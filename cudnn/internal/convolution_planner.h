@@ -36,10 +36,6 @@ struct ConvolutionPlan {
   }
 };
 
-inline bool has_workspace(const ConvolutionOptions& options) {
-  return options.workspace.region().backend != nullptr;
-}
-
 // A descriptor of its own with these contents, which takes filters in the model's order.
 Owned<cudnnConvolutionDescriptor_t> copy_of(Backend backend,
                                             Handle<cudnnConvolutionDescriptor_t> model,

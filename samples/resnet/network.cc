@@ -2,7 +2,6 @@
 
 #include <cmath>
 #include <memory>
-#include <numeric>
 #include <stdexcept>
 
 namespace resnet {
@@ -49,7 +48,10 @@ std::vector<float> fold(const Arrays& weights, const std::string& name, Array& f
 }  // namespace
 
 Network::Network(Backend backend, const Arrays& weights, int side)
-    : backend_(backend), dnn_(backend), blas_(backend), input_(allocate({1, 3, side, side})) {
+    : backend_(backend),
+      dnn_(backend),
+      blas_(backend),
+      input_(allocate(TensorDescriptor::builder(backend).dims({1, 3, side, side}).build())) {
   if (weights.contains("layer1.0.conv3.weight")) {
     throw std::runtime_error("the weights have bottleneck blocks; use ResNet-18 or ResNet-34");
   }
@@ -64,7 +66,7 @@ Network::Network(Backend backend, const Arrays& weights, int side)
     for (int i = 1; weights.contains(name(i) + ".conv1.weight"); ++i)
       x = block(weights, name(i), x, 1);
   }
-  const int size = static_cast<int>(x.dims[2]);
+  const int size = x.desc->dims()[2];
   x = pool(x, PoolingDescriptor::builder(backend)
                   .mode(PoolingMode::average_excluding_padding)
                   .window({size, size})
@@ -86,18 +88,19 @@ Network::Tensor Network::block(const Arrays& weights, const std::string& name, c
 // relu(convolution + residual + bias) is one graph, and so one kernel.
 Network::Tensor Network::convolve(const Arrays& weights, const Tensor& x,
                                   const Convolution& layer) {
-  Array filter = find(weights, layer.filter + ".weight", {0, x.dims[1], 0, 0});
+  Array filter = find(weights, layer.filter + ".weight", {0, x.desc->dims()[1], 0, 0});
   const std::vector<float> bias = fold(weights, layer.normalization, filter);
   std::vector<AnyView> buffers{x.values, Buffer<float>::copy_of(backend_, filter.values)};
 
   auto builder = Graph::builder(backend_);
-  const GraphTensor image = builder.input("x", x.dims);
+  const GraphTensor image = builder.input_like("x", *x.desc);
   GraphTensor y = builder.convolution_forward(image, builder.input(layer.filter, filter.dims),
                                               GraphSweep()
                                                   .padding({filter.dims[2] / 2, filter.dims[3] / 2})
                                                   .stride({layer.stride, layer.stride}));
   if (layer.residual != nullptr) {
-    y = builder.pointwise(PointwiseMode::add, {y, builder.input("residual", layer.residual->dims)});
+    y = builder.pointwise(PointwiseMode::add,
+                          {y, builder.input_like("residual", *layer.residual->desc)});
     buffers.push_back(layer.residual->values);
   }
   y = builder.pointwise(PointwiseMode::add, {y, builder.input("bias", {1, filter.dims[0], 1, 1})});
@@ -105,7 +108,7 @@ Network::Tensor Network::convolve(const Arrays& weights, const Tensor& x,
   if (layer.has_relu) y = builder.pointwise(PointwiseMode::relu, {y});
   builder.output("y", y);
 
-  Tensor result = allocate(builder.dims(y));
+  Tensor result = allocate(builder.descriptor(y));
   buffers.push_back(result.values);
   steps_.emplace_back([graph = std::make_shared<Graph>(builder.build(dnn_)), buffers](Network& on) {
     graph->execute(on.dnn_, buffers);
@@ -114,40 +117,33 @@ Network::Tensor Network::convolve(const Arrays& weights, const Tensor& x,
 }
 
 Network::Tensor Network::pool(const Tensor& x, PoolingDescriptor pooling) {
-  struct Descriptors {
-    PoolingDescriptor pooling;
-    TensorDescriptor x, y;
-  };
-  auto x_desc = TensorDescriptor::builder(backend_)
-                    .dims(std::vector<int>(x.dims.begin(), x.dims.end()))
-                    .build();
-  auto y_desc = pooling.output_descriptor(x_desc);
-  const std::vector<int> dims = y_desc.dims();
-  Tensor y = allocate({dims.begin(), dims.end()});
-  auto all =
-      std::make_shared<Descriptors>(std::move(pooling), std::move(x_desc), std::move(y_desc));
-  steps_.emplace_back([=](Network& on) {
-    on.dnn_.pooling_forward(all->pooling, all->x, x.values, all->y, y.values);
-  });
+  Tensor y = allocate(pooling.output_descriptor(*x.desc));
+  steps_.emplace_back(
+      [x, y, window = std::make_shared<PoolingDescriptor>(std::move(pooling))](Network& on) {
+        on.dnn_.pooling_forward(*window, *x.desc, x.values, *y.desc, y.values);
+      });
   return y;
 }
 
 Network::Tensor Network::connect(const Arrays& weights, const Tensor& x) {
-  const Array& matrix = find(weights, "fc.weight", {0, x.dims[1]});
-  const View<float> w = Buffer<float>::copy_of(backend_, matrix.values);
+  const Array& matrix = find(weights, "fc.weight", {0, x.desc->dims()[1]});
+  const auto classes = static_cast<int>(matrix.dims[0]);
+  const MatrixView w =
+      Buffer<float>::copy_of(backend_, matrix.values).row_major(classes, matrix.dims[1]);
   const View<float> bias =
-      Buffer<float>::copy_of(backend_, find(weights, "fc.bias", {matrix.dims[0]}).values);
-  Tensor y = allocate({matrix.dims[0]});
+      Buffer<float>::copy_of(backend_, find(weights, "fc.bias", {classes}).values);
+  Tensor y = allocate(TensorDescriptor::builder(backend_).dims({1, classes, 1, 1}).build());
   steps_.emplace_back([=](Network& on) {
     y.values.copy_from(bias);
-    on.blas_.gemv(w.row_major(y.dims[0], x.dims[1]), x.values, y.values, {.beta = 1});
+    on.blas_.gemv(w, x.values, y.values, {.beta = 1});
   });
   return y;
 }
 
-Network::Tensor Network::allocate(Dims dims) {
-  const auto count = std::reduce(dims.begin(), dims.end(), std::int64_t{1}, std::multiplies());
-  return {std::move(dims), Buffer<float>::allocate(backend_, count)};
+Network::Tensor Network::allocate(TensorDescriptor desc) {
+  const std::size_t count = desc.element_count();
+  return {std::make_shared<TensorDescriptor>(std::move(desc)),
+          Buffer<float>::allocate(backend_, count)};
 }
 
 std::vector<float> Network::logits(std::span<const float> image) {

@@ -3,6 +3,7 @@
 #include <ferrule/ferrule.h>
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,7 +23,7 @@ class Network {
 
  private:
   struct Tensor {
-    std::vector<std::int64_t> dims;
+    std::shared_ptr<const ferrule::TensorDescriptor> desc;
     ferrule::View<float> values;
   };
   struct Convolution {
@@ -38,7 +39,7 @@ class Network {
   Tensor convolve(const Arrays& weights, const Tensor& x, const Convolution& layer);
   Tensor pool(const Tensor& x, ferrule::PoolingDescriptor pooling);
   Tensor connect(const Arrays& weights, const Tensor& x);
-  Tensor allocate(std::vector<std::int64_t> dims);
+  Tensor allocate(ferrule::TensorDescriptor desc);
 
   ferrule::Backend backend_;
   ferrule::Cudnn dnn_;

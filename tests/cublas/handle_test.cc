@@ -77,7 +77,7 @@ TEST_P(BlasHandle, ListsAndResultsOnTheDeviceWaitForNothing) {
   const auto d = ones(2);
   const auto sum = ones(1);
   const auto work = [&] {
-    const auto one = [](const AnyView& all, int i) { return all.slice(i, 1).row_major(1, 1); };
+    const auto one = [](const AnyView& all, int i) { return all.subview(i, 1).row_major(1, 1); };
     // The second call reuses the memory of the first one's tables.
     blas.gemm({one(a, 0), one(a, 1)}, {one(a, 1), one(a, 1)}, {one(c, 1), one(c, 0)});
     blas.gemm({one(c, 0), one(c, 1)}, {one(a, 0), one(a, 0)}, {one(d, 0), one(d, 1)});
@@ -169,8 +169,8 @@ TEST_P(BlasHandle, ShapesAndLayoutsAreRefusedByName) {
   const AnyView halves = zeros(DataType::f16, 64);
   const MatrixView aligned = halves.row_major(2, 2);
   EXPECT_REFUSED(
-      blas.gemm({aligned, halves.slice(5, 4).row_major(2, 2)}, {aligned, aligned},
-                {halves.slice(16, 4).row_major(2, 2), halves.slice(32, 4).row_major(2, 2)}),
+      blas.gemm({aligned, halves.subview(5, 4).row_major(2, 2)}, {aligned, aligned},
+                {halves.subview(16, 4).row_major(2, 2), halves.subview(32, 4).row_major(2, 2)}),
       "a has a misaligned matrix");
 }
 

@@ -115,7 +115,7 @@ TEST_P(BlasVectors, PositionsCountFromOneAndTakeTheFirstOfEquals) {
     const VectorView x = vector(type, {6, 1, [&](int i, int) { return values[i]; }}, 2).view;
     EXPECT_EQ(blas.iamax(x), 4);
     EXPECT_EQ(blas.iamin(x), 2);
-    EXPECT_EQ(blas.iamax(x.memory().slice(0, 0)), 0);
+    EXPECT_EQ(blas.iamax(x.memory().subview(0, 0)), 0);
     for (const DataType index : {DataType::i32, DataType::i64}) {
       const auto result = scalar(index, -1);
       blas.iamax(x, result.memory());

@@ -232,13 +232,13 @@ TEST_P(Descriptors, ATransformPadsAndThenFolds) {
   EXPECT_EQ(builder.build().to_string(), "transform to nchw");
   EXPECT_EQ(builder.build().fold(), (Ints{1, 1}));
   const auto transform = builder.layout(TensorLayout::nhwc)
-                             .pad_before({0, 0, 1, 2})
-                             .pad_after({0, 1, 3, 4})
+                             .padding_before({0, 0, 1, 2})
+                             .padding_after({0, 1, 3, 4})
                              .fold({2, 3})
                              .build();
   EXPECT_EQ(transform.layout(), TensorLayout::nhwc);
-  EXPECT_EQ(transform.pad_before(), (Ints{0, 0, 1, 2}));
-  EXPECT_EQ(transform.pad_after(), (Ints{0, 1, 3, 4}));
+  EXPECT_EQ(transform.padding_before(), (Ints{0, 0, 1, 2}));
+  EXPECT_EQ(transform.padding_after(), (Ints{0, 1, 3, 4}));
   EXPECT_EQ(transform.to_string(),
             "transform to nhwc, padding [0, 0, 1, 2] before and [0, 1, 3, 4] after, fold [2, 3]");
   EXPECT_EQ(transform.output_descriptor(x).dims(), (Ints{2, 24, 4, 4}));

@@ -63,8 +63,8 @@ TEST_P(TensorOperations, TransformChangesLayoutAndType) {
 TEST_P(TensorOperations, TransformPadsAndFolds) {
   const Packed x(backend(), f32, {1, 1, 2, 2}, {1, 2, 3, 4});
   const auto pad = TensorTransformDescriptor::builder(backend())
-                       .pad_before({0, 0, 0, 1})
-                       .pad_after({0, 0, 1, 0})
+                       .padding_before({0, 0, 0, 1})
+                       .padding_after({0, 0, 1, 0})
                        .build();
   const Packed padded(backend(), f32, pad.output_descriptor(x.desc).dims());
   dnn.transform_tensor(pad, x.desc, x.view, padded.desc, padded.view);
@@ -135,7 +135,7 @@ TEST_P(TensorOperations, ReduceSaysWhereItFoundEachResult) {
   const auto least = builder.indices(true).build();
   const auto indices = Buffer<std::int32_t>::zeros(backend(), 2);
   const auto workspace = Buffer<std::byte>::allocate(
-      backend(), dnn.reduce_tensor_workspace_size(least, a.desc, c.desc));
+      backend(), dnn.reduce_tensor_workspace_bytes(least, a.desc, c.desc));
   const auto reduce = [&](const ReduceTensorDescriptor& how, const ReduceTensorOptions& options) {
     dnn.reduce_tensor(how, a.desc, a.view, c.desc, c.view, options);
   };
@@ -254,7 +254,7 @@ TEST_P(TensorOperations, APreparedConvolutionOutlivesItsMakersAndIsReplayed) {
 
 TEST_P(TensorOperations, AnOutputMayNotOverlapAnInput) {
   const AnyView all = upload(backend(), f32, {1, -2, 3, -4, 5, -6, 7, -8});
-  const AnyView shifted = all.slice(1, 4);
+  const AnyView shifted = all.subview(1, 4);
   const auto desc = TensorDescriptor::builder(backend()).dims({1, 2, 1, 2}).build();
   const auto other =
       TensorDescriptor::builder(backend()).dims({1, 2, 1, 2}).layout(TensorLayout::nhwc).build();
@@ -281,10 +281,10 @@ TEST_P(TensorOperations, AnOutputMayNotOverlapAnInput) {
   EXPECT_EQ(download(all), (Values{1, -2, 3, -4, 5, -6, 7, -8}));
 
   // A view may be longer than its tensor, and tensors with gaps may interleave.
-  dnn.transform_tensor(desc, all, desc, all.slice(4, 4));
+  dnn.transform_tensor(desc, all, desc, all.subview(4, 4));
   const auto every_other =
       TensorDescriptor::builder(backend()).dims({1, 1, 1, 4}).strides({8, 8, 8, 2}).build();
-  dnn.transform_tensor(every_other, all, every_other, all.slice(1, 7), {.alpha = 2});
+  dnn.transform_tensor(every_other, all, every_other, all.subview(1, 7), {.alpha = 2});
   dnn.op_tensor(add, desc, all, desc, all, desc, all);
   EXPECT_EQ(download(all), (Values{2, 4, 6, 12, 1, 2, 3, 6}));
 }

@@ -49,7 +49,7 @@ class Rnns : public LayerFixture {
   const RnnDataDescriptor x_desc =
       RnnDataDescriptor::builder(backend()).type(f64).lengths({2}).vector_size(1).build();
   const RnnDataDescriptor y_desc = rnn.output_descriptor(x_desc);
-  const std::size_t count = dnn.rnn_weight_space_size(rnn) / sizeof(double);
+  const std::size_t count = dnn.rnn_weight_space_bytes(rnn) / sizeof(double);
   const AnyView weights = doubles(Values(count));
   const AnyView x = doubles({in[0], in[1]});
   const AnyView y = doubles({kNaN, kNaN});
@@ -330,8 +330,8 @@ TEST_F(RecordedArguments, ThoseOfAnRnnArriveInPlace) {
 
 TEST_F(RecordedArguments, AGatesWeightsAreViewsIntoTheWhole) {
   const RnnGateWeights first = dnn.rnn_gate_weights(rnn, weights, 2, 0);
-  EXPECT_EQ(at(first.matrix), at(weights.slice(20, 12)));
-  EXPECT_EQ(at(first.bias), at(weights.slice(50, 4)));
+  EXPECT_EQ(at(first.matrix), at(weights.subview(20, 12)));
+  EXPECT_EQ(at(first.bias), at(weights.subview(50, 4)));
   EXPECT_EQ(first.matrix.value_or(AnyView()).size(), 12);
   EXPECT_EQ(first.bias.value_or(AnyView()).type(), f32);
   EXPECT_EQ((Ints{first.rows, first.columns}), (Ints{4, 3}));

@@ -169,7 +169,7 @@ class TrainingLayers : public LayerFixture {
     const Packed dx(backend(), f64, {1, 1, 2, 3});
     const AnyView dmeans = upload(backend(), f64, Values(6));
     const auto workspace =
-        Buffer<std::byte>::allocate(backend(), dnn.divisive_normalization_workspace_size(x.desc));
+        Buffer<std::byte>::allocate(backend(), dnn.divisive_normalization_workspace_bytes(x.desc));
     const auto go_back = [&](const AnyView& space) {
       DivisiveNormalizationOptions options{.workspace = space};
       if (!means.empty()) {
@@ -241,7 +241,7 @@ TEST_P(TrainingLayers, DropoutKeepsItsMaskForTheBackwardPass) {
     const Packed x(backend(), type, {1, 4, 32, 32}, Values(kCount, 2));
     const Packed y(backend(), type, {1, 4, 32, 32});
     const auto reserve =
-        Buffer<std::byte>::allocate(backend(), dnn.dropout_reserve_space_size(x.desc));
+        Buffer<std::byte>::allocate(backend(), dnn.dropout_reserve_space_bytes(x.desc));
     dnn.dropout_forward(dropout, x.desc, x.view, y.desc, y.view, reserve);
     const Values kept = y.read();
     const auto survivors = std::ranges::count(kept, 8);
@@ -260,7 +260,7 @@ TEST_P(TrainingLayers, DropoutRepeatsFromItsSeedOrItsStates) {
   const Packed x(backend(), f32, {1, 1, 16, 16}, Values(256, 1));
   const Packed y(backend(), f32, {1, 1, 16, 16});
   const auto reserve =
-      Buffer<std::byte>::allocate(backend(), dnn.dropout_reserve_space_size(x.desc));
+      Buffer<std::byte>::allocate(backend(), dnn.dropout_reserve_space_bytes(x.desc));
   const auto mask = [&](const DropoutDescriptor& dropout) {
     dnn.dropout_forward(dropout, x.desc, x.view, y.desc, y.view, reserve);
     return y.read();

@@ -227,7 +227,7 @@ TEST_P(RuntimeCalls, AdviceHoldsForThePagesThatItWasGivenFor) {
 }
 
 TEST_P(RuntimeCalls, APoolCountsWhatItGivesAndMayGoFirst) {
-  MemoryPool pool(on, {.release_threshold = 123, .max_size = 32 << 20});
+  MemoryPool pool(on, {.release_threshold = 123, .max_bytes = 32 << 20});
   const auto high_mark = [&] {
     std::uint64_t bytes = 1;
     cudart::mem_pool_get_attribute(on, pool, cudaMemPoolAttrUsedMemHigh, &bytes);

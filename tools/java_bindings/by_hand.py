@@ -1,5 +1,7 @@
 """The members of generated classes that take Java's functions or any values. They only forward."""
 
+from tools.reference.links import link_to
+
 MEMBERS = {
     "Ferrule": [
         """
@@ -21,31 +23,34 @@ public static void registerHostKernel(
 """,
     ],
     "Kernel": [
-        """
+        f"""
 /**
  * Queues it. An argument is a view, null, a Boolean, or a boxed number of its parameter's own type.
- * <code>launchWith</code> takes structs too.
+ * <code>launchWith</code> takes structs too. Can call {link_to("cuLaunchKernel")}.
  */
-public void launch(Stream stream, LaunchConfig config, Object... arguments) {
+public void launch(Stream stream, LaunchConfig config, Object... arguments) {{
   HostFunctions.launch(this, stream, config, arguments);
-}
+}}
 """
     ],
     "Stream": [
-        """
+        f"""
 /**
  * Queues a function. It runs on another thread, and must not call Ferrule. The next
- * <code>synchronize()</code> reports what it throws.
+ * <code>synchronize()</code> reports what it throws. Can call {link_to("cudaLaunchHostFunc")}.
  */
-public void enqueue(Runnable function) {
+public void enqueue(Runnable function) {{
   HostFunctions.enqueue(this, function);
-}
+}}
 """,
-        """
-/** Captures what the function queues. If it throws, the stream is left usable. */
-public CapturedGraph capture(Runnable queueWork) {
+        f"""
+/**
+ * Captures what the function queues. If it throws, the stream is left usable. Can call
+ * {link_to("cudaStreamBeginCapture")}.
+ */
+public CapturedGraph capture(Runnable queueWork) {{
   return HostFunctions.capture(this, queueWork);
-}
+}}
 """,
     ],
 }

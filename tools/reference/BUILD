@@ -15,6 +15,15 @@ filegroup(
 )
 
 filegroup(
+    name = "link_javadoc",
+    srcs = [
+        "link_javadoc.py",
+        ":links",
+    ],
+    visibility = ["//jni:__pkg__"],
+)
+
+filegroup(
     name = "page",
     srcs = [
         "page.py",

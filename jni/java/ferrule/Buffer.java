@@ -13,37 +13,43 @@ public final class Buffer<T> extends View<T> {
     super(id, elementType);
   }
 
-  /** Device memory from the back end's allocator, for any stream. It is not initialised. */
+  /**
+   * Device memory from the back end's allocator, for any stream. It is not initialised. The default
+   * allocator calls {@code cudaMallocAsync}.
+   */
   public static <T> Buffer<T> allocate(Backend backend, ElementType<T, ?> type, long size) {
     return new Buffer<>(ViewNatives.allocate(backend, type, size, ViewNatives.DEVICE), type);
   }
 
-  /** The same without waiting, for work that comes later in the stream's order. */
+  /**
+   * The same without waiting, for work that comes later in the stream's order, as {@code
+   * cudaMallocAsync} has it.
+   */
   public static <T> Buffer<T> allocate(Stream stream, ElementType<T, ?> type, long size) {
     return new Buffer<>(ViewNatives.allocate(stream, type, size), type);
   }
 
-  /** Device memory whose every bit is 0. */
+  /** Device memory whose every bit is 0, by {@code cudaMemset}. */
   public static <T> Buffer<T> zeros(Backend backend, ElementType<T, ?> type, long size) {
     return allocate(backend, type, size).filledBy(Buffer::zero);
   }
 
-  /** A new buffer with these elements. */
+  /** A new buffer with these elements, by {@code cudaMemcpy}. */
   public static Buffer<F32> copyOf(Backend backend, float[] host) {
     return copyOf(backend, F32.TYPE, host);
   }
 
-  /** A new buffer with these elements. */
+  /** A new buffer with these elements, by {@code cudaMemcpy}. */
   public static Buffer<F64> copyOf(Backend backend, double[] host) {
     return copyOf(backend, F64.TYPE, host);
   }
 
-  /** A new buffer with these elements. */
+  /** A new buffer with these elements, by {@code cudaMemcpy}. */
   public static Buffer<I32> copyOf(Backend backend, int[] host) {
     return copyOf(backend, I32.TYPE, host);
   }
 
-  /** A new buffer with these elements. */
+  /** A new buffer with these elements, by {@code cudaMemcpy}. */
   public static Buffer<I64> copyOf(Backend backend, long[] host) {
     return copyOf(backend, I64.TYPE, host);
   }
@@ -66,19 +72,25 @@ public final class Buffer<T> extends View<T> {
   }
 
   /**
-   * Page-locked host memory, for copies that overlap other work. This and the kinds below wait for
-   * their work when they are freed.
+   * Page-locked host memory from {@code cudaMallocHost}, for copies that overlap other work. This
+   * and the kinds below wait for their work when they are freed.
    */
   public static <T> Buffer<T> allocatePinned(Backend backend, ElementType<T, ?> type, long size) {
     return new Buffer<>(ViewNatives.allocate(backend, type, size, ViewNatives.PINNED), type);
   }
 
-  /** Memory that moves between the host and the devices as they use it. */
+  /**
+   * Memory from {@code cudaMallocManaged}, which moves between the host and the devices as they use
+   * it.
+   */
   public static <T> Buffer<T> allocateManaged(Backend backend, ElementType<T, ?> type, long size) {
     return new Buffer<>(ViewNatives.allocate(backend, type, size, ViewNatives.MANAGED), type);
   }
 
-  /** Page-locks a direct buffer from its position to its limit, and keeps it alive. */
+  /**
+   * Page-locks a direct buffer from its position to its limit with {@code cudaHostRegister}, and
+   * keeps it alive.
+   */
   public static <T> Buffer<T> pin(Backend backend, ElementType<T, ?> type, java.nio.Buffer host) {
     return new Buffer<>(ViewNatives.pin(backend, type, host), type);
   }

@@ -58,6 +58,7 @@ public sealed class View<T> extends AnyView permits Buffer {
   }
 
   /** {@code count} elements from {@code offset} on. */
+  @Override
   public final View<T> subview(long offset, long count) {
     try {
       return new View<>(ViewNatives.subview(id, offset, count), elementType);
@@ -66,72 +67,96 @@ public sealed class View<T> extends AnyView permits Buffer {
     }
   }
 
-  /** The host must hold exactly the view's elements. They are read before it returns. */
+  /**
+   * The host must hold exactly the view's elements. {@code cudaMemcpy} reads them before it
+   * returns.
+   */
   public final void copyFromHost(byte[] host) {
     ViewNatives.transfer(this, false, host, null);
   }
 
-  /** The same, queued on the stream. */
+  /** The same, queued on the stream with {@code cudaMemcpyAsync}. */
   public final void copyFromHost(byte[] host, Stream stream) {
     upload(host, stream);
   }
 
-  /** The host must hold exactly the view's elements. They are read before it returns. */
+  /**
+   * The host must hold exactly the view's elements. {@code cudaMemcpy} reads them before it
+   * returns.
+   */
   public final void copyFromHost(short[] host) {
     ViewNatives.transfer(this, false, host, null);
   }
 
-  /** The same, queued on the stream. */
+  /** The same, queued on the stream with {@code cudaMemcpyAsync}. */
   public final void copyFromHost(short[] host, Stream stream) {
     upload(host, stream);
   }
 
-  /** The host must hold exactly the view's elements. They are read before it returns. */
+  /**
+   * The host must hold exactly the view's elements. {@code cudaMemcpy} reads them before it
+   * returns.
+   */
   public final void copyFromHost(int[] host) {
     ViewNatives.transfer(this, false, host, null);
   }
 
-  /** The same, queued on the stream. */
+  /** The same, queued on the stream with {@code cudaMemcpyAsync}. */
   public final void copyFromHost(int[] host, Stream stream) {
     upload(host, stream);
   }
 
-  /** The host must hold exactly the view's elements. They are read before it returns. */
+  /**
+   * The host must hold exactly the view's elements. {@code cudaMemcpy} reads them before it
+   * returns.
+   */
   public final void copyFromHost(long[] host) {
     ViewNatives.transfer(this, false, host, null);
   }
 
-  /** The same, queued on the stream. */
+  /** The same, queued on the stream with {@code cudaMemcpyAsync}. */
   public final void copyFromHost(long[] host, Stream stream) {
     upload(host, stream);
   }
 
-  /** The host must hold exactly the view's elements. They are read before it returns. */
+  /**
+   * The host must hold exactly the view's elements. {@code cudaMemcpy} reads them before it
+   * returns.
+   */
   public final void copyFromHost(float[] host) {
     ViewNatives.transfer(this, false, host, null);
   }
 
-  /** The same, queued on the stream. */
+  /** The same, queued on the stream with {@code cudaMemcpyAsync}. */
   public final void copyFromHost(float[] host, Stream stream) {
     upload(host, stream);
   }
 
-  /** The host must hold exactly the view's elements. They are read before it returns. */
+  /**
+   * The host must hold exactly the view's elements. {@code cudaMemcpy} reads them before it
+   * returns.
+   */
   public final void copyFromHost(double[] host) {
     ViewNatives.transfer(this, false, host, null);
   }
 
-  /** The same, queued on the stream. */
+  /** The same, queued on the stream with {@code cudaMemcpyAsync}. */
   public final void copyFromHost(double[] host, Stream stream) {
     upload(host, stream);
   }
 
-  /** The host must hold exactly the view's elements. They are read before it returns. */
+  /**
+   * The host must hold exactly the view's elements. {@code cudaMemcpy} reads them before it
+   * returns.
+   */
   public final void copyFromHost(java.nio.Buffer host) {
     ViewNatives.transfer(this, false, host, null);
   }
 
-  /** The same, queued on the stream. A buffer over pinned memory is read when its turn comes. */
+  /**
+   * The same, queued on the stream with {@code cudaMemcpyAsync}. A buffer over pinned memory is
+   * read when its turn comes.
+   */
   public final void copyFromHost(java.nio.Buffer host, Stream stream) {
     upload(host, stream);
   }
@@ -141,7 +166,10 @@ public sealed class View<T> extends AnyView permits Buffer {
     ViewNatives.transfer(this, false, host, stream);
   }
 
-  /** Waits for all the work that Ferrule has queued on the memory, and copies it to a new array. */
+  /**
+   * Waits for all the work that Ferrule has queued on the memory, and copies it to a new array with
+   * {@code cudaMemcpy}.
+   */
   public final <A> A toHost(ElementType<T, A> type) {
     Glue.requireNonNull("View.toHost", "type", type);
     if (type != elementType) {

@@ -76,7 +76,7 @@ TEST_P(BlasCallRefusals, ExtensionsNameTheArgumentAtFault) {
   EXPECT_REFUSED(cublas::sgeqrf_batched(on, h, 3, 2, t, 2, t, 1), "lda is 2");
   EXPECT_REFUSED(cublas::set_vector(on, 3, 4, host, 1, a, 0), "incy is 0", "at least 1");
   EXPECT_REFUSED(cublas::get_matrix(on, 3, 2, 0, a, 3, host, 3), "elemSize is 0");
-  EXPECT_REFUSED(cublas::set_workspace(on, h, a.slice(1, 8), 32), "workspace is misaligned");
+  EXPECT_REFUSED(cublas::set_workspace(on, h, a.subview(1, 8), 32), "workspace is misaligned");
   EXPECT_REFUSED(cublas::set_sm_count_target(on, h, -1), "smCountTarget is -1");
 }
 

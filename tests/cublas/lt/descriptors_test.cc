@@ -252,7 +252,7 @@ TEST_P(LtDescriptors, AMatmulDescriptorReadsBackWhatItWasGiven) {
             "matmul compute f32 with tf32, scale c32, pointer mode alpha_vector_beta_host, a "
             "adjoint, b transpose, epilogue gelu_aux_bias");
   EXPECT_TRUE(product.compute_type() == DataType::f32 && product.allows_tf32() &&
-              product.scale_type() == DataType::c32 && product.fast_accumulation());
+              product.scale_type() == DataType::c32 && product.allows_fast_accumulation());
   EXPECT_TRUE(product.operation_a() == LtOperation::adjoint &&
               product.operation_b() == LtOperation::transpose);
   EXPECT_TRUE(product.pointer_mode() == LtPointerMode::alpha_vector_beta_host &&

@@ -204,7 +204,7 @@ TEST_F(LtPlanning, OptionsNarrowTheChoice) {
   lt.matmul(half(), half(), half());
   EXPECT_EQ(seen.algorithm, 1);
   const MatrixView odd =
-      square(Buffer<float>::zeros(backend, 3).reinterpreted(DataType::f16).slice(1, 4));
+      square(Buffer<float>::zeros(backend, 3).reinterpreted(DataType::f16).subview(1, 4));
   EXPECT_REFUSED(lt.matmul(odd, half(), half()), "options allow no algorithm");
 }
 

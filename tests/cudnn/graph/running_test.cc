@@ -88,6 +88,44 @@ TEST_P(Graphs, AWideLayerAddsInPlaceAndGetsWinogradsEngineOnCpu) {
   EXPECT_NEAR(found[kSize - kSide - 2], 9 + 2 - 7, 1e-4);
 }
 
+TEST_P(Graphs, TakeAndGiveTensorDescriptors) {
+  Cudnn dnn(backend());
+  // Two channels of two values, each pair of which has a gap after it.
+  auto x_desc = TensorDescriptor::builder(backend())
+                    .type(DataType::f64)
+                    .dims({1, 2, 1, 2})
+                    .strides({6, 1, 6, 3})
+                    .build();
+  auto builder = Graph::builder(backend());
+  const GraphTensor x = builder.input_like("x", x_desc);
+  const GraphTensor y = builder.pointwise(PointwiseMode::negate, {x});
+  EXPECT_REFUSED(builder.descriptor(y), "tensor has no buffer");
+  builder.output("y", y);
+  EXPECT_EQ(builder.descriptor(x).to_string(), x_desc.to_string());
+  const TensorDescriptor y_desc = builder.descriptor(y);
+  EXPECT_EQ(y_desc.type(), DataType::f64);
+  EXPECT_EQ(y_desc.dims(), (std::vector{1, 2, 1, 2}));
+  EXPECT_EQ(y_desc.strides(), (std::vector{4, 1, 4, 2}));
+
+  if (backend().kind() != BackendKind::cuda) {
+    const auto values = Buffer<double>::allocate(backend(), y_desc.element_count());
+    builder.build(dnn).execute(dnn, {Buffer<double>::copy_of(backend(), {1, 2, 0, 3, 4}), values});
+    dnn.scale_tensor(y_desc, values, 10);
+    EXPECT_EQ(values.to_host(), (std::vector<double>{-10, -20, -30, -40}));
+  }
+
+  EXPECT_REFUSED(builder.descriptor(builder.input("long", {1, 1, 1, std::int64_t{1} << 31})),
+                 "tensor has dims [1, 1, 1, 2147483648]", "values that fit an int");
+  const auto vectorised = TensorDescriptor::builder(backend())
+                              .type(DataType::i8)
+                              .dims({1, 4, 1, 1})
+                              .layout(TensorLayout::nchw_x4)
+                              .build();
+  EXPECT_REFUSED(builder.input_like("v", vectorised), "descriptor has a vectorised layout");
+  x_desc.close();
+  EXPECT_REFUSED(builder.input_like("x", x_desc), "descriptor has been closed");
+}
+
 TEST_P(Graphs, RunAsTheManualShows) {
   const Cudnn dnn(backend());
   const Layer buffers(backend());

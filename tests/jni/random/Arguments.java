@@ -294,7 +294,7 @@ final class Arguments {
     try {
       DataType as = isSpoiling && oneIn(2) ? pick(DataType.values()) : type;
       AnyView typed = memory.reinterpreted(as);
-      return isSpoiling ? typed : typed.slice(0, oneIn(3) ? 4 : 16);
+      return isSpoiling ? typed : typed.subview(0, oneIn(3) ? 4 : 16);
     } catch (FerruleException e) {
       return memory;
     }

@@ -232,7 +232,7 @@ final class Fixtures {
       throws ReflectiveOperationException {
     for (int i = 0; i < 8; i++) {
       View<Untyped> memory = guards.device(backend, BYTES);
-      MatrixView matrix = memory.reinterpreted(type).slice(0, 16).columnMajor(4, 4);
+      MatrixView matrix = memory.reinterpreted(type).subview(0, 16).columnMajor(4, 4);
       pools.add(
           memory,
           matrix,
@@ -279,7 +279,7 @@ final class Fixtures {
     var sequences = RnnDataDescriptor.builder(backend).type(type).lengths(2, 2).vectorSize(2);
     var ctc = CtcLossDescriptor.builder(backend);
     var spatial = SpatialTransformerDescriptor.builder(backend).type(type).dims(2, 2, 2, 2);
-    var transform = TensorTransformDescriptor.builder(backend).padBefore(0, 0, 0, 0);
+    var transform = TensorTransformDescriptor.builder(backend).paddingBefore(0, 0, 0, 0);
     pools.add(
         cudnn,
         tensor,

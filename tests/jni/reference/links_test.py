@@ -51,6 +51,15 @@ class LinksTest(unittest.TestCase):
             ("synchronize", ["cudaStreamSynchronize"]), methods_of(PACKAGE / "Stream.html")
         )
 
+    def test_the_hand_written_methods_have_links(self):
+        for owner, method, function in [
+            ("Buffer", "allocatePinned", "cudaMallocHost"),
+            ("Buffer", "adopt", "cudaFree"),
+            ("View", "toHost", "cudaMemcpy"),
+            ("Kernel", "launch", "cuLaunchKernel"),
+        ]:
+            self.assertIn((method, [function]), methods_of(PACKAGE / f"{owner}.html"))
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -285,7 +285,7 @@ TEST_F(RuntimeCalls, APoolIsMadeWithItsOptions) {
                 .with(
                     "cudaMemPoolDestroy", +[](void* pool) { return note(pool == &created); })
                 .backend();
-  MemoryPool pool(backend, {.release_threshold = 5, .max_size = 9});
+  MemoryPool pool(backend, {.release_threshold = 5, .max_bytes = 9});
   EXPECT_EQ(created, (Numbers{cudaMemAllocationTypePinned, cudaMemLocationTypeDevice, 9}));
   EXPECT_EQ(arrived, (Numbers{cudaMemPoolAttrReleaseThreshold, 5}));
   EXPECT_EQ(pool.to_string(), "MemoryPool on device 0: 700 of 500 bytes in use");
