@@ -148,12 +148,12 @@ class ResNetTest(unittest.TestCase):
         self.expect_refusal("the limit is 256 MiB", limit=1 << 30)
 
     def test_names_in_errors_stay_one_line_of_text(self):
-        name = "\x1b[2J'\u202e\nферрул"
+        name = "\x1b[2J'\u202e\n套圈"
         for flags in [f"--{name}"], ["--backend", name]:
             done = self.run_sample(*flags)
             self.assertEqual((done.returncode, done.stderr.count("\n")), (2, 2))
-            self.assertIn("?[2J'??феррул", done.stderr)
-        self.expect_refusal("ferrule-resnet: ?[2J'??феррул: cannot open", source=name)
+            self.assertIn("?[2J'??套圈", done.stderr)
+        self.expect_refusal("ferrule-resnet: ?[2J'??套圈: cannot open", source=name)
 
     def test_too_few_labels(self):
         self.write_labels(["one"])
