@@ -30,6 +30,8 @@ ferrule_library(
         "boundary.h",
         "symbols.h",
     ],
+    # A C caller may pass any number as an enum, so the checks of range must not be optimised away.
+    copts = ["-fno-strict-enums"],
     visibility = ["//cpu:__subpackages__"],
     deps = [
         "//cpu/device",
