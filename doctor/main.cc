@@ -39,7 +39,6 @@ int run(int argc, char** argv) {
       "Exit status: 1 if the required back end does not work or, without --require, if a back end "
       "that loads fails its test; 2 for a bad command line; else 0.");
   if (const auto status = terminal::parse(app, argc, argv)) return *status;
-  terminal::return_to_users_folder();
 
   if (lists_calls) print_calls(options);
   if (lists_calls && required.empty()) return EXIT_SUCCESS;

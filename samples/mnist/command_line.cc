@@ -96,7 +96,6 @@ CommandLine read_command_line(int argc, char** argv) {
   if (classify->parsed()) line.command = Command::classify;
   if (eval->parsed()) line.command = Command::eval;
   if (train->parsed()) line.command = Command::train;
-  terminal::return_to_users_folder();
   return line;
 }
 

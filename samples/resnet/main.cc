@@ -112,7 +112,6 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(1, 100'000));
   app.add_flag("--json", options.json, "Print JSON, with every class's score");
   if (const auto status = terminal::parse(app, argc, argv)) return *status;
-  terminal::return_to_users_folder();
   classify(options);
   return EXIT_SUCCESS;
 }

@@ -14,6 +14,18 @@
 #include "samples/terminal/printable.h"
 
 namespace terminal {
+namespace {
+
+// `bazel run` starts a program in its runfiles, and says where the user was.
+void return_to_users_folder() {
+  namespace fs = std::filesystem;
+  const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
+  if (folder != nullptr && fs::current_path().string().find(".runfiles") != std::string::npos) {
+    fs::current_path(folder);
+  }
+}
+
+}  // namespace
 
 std::optional<int> parse(CLI::App& app, int argc, char** argv) {
   constexpr int kUsageError = 2;
@@ -22,17 +34,10 @@ std::optional<int> parse(CLI::App& app, int argc, char** argv) {
   });
   try {
     app.parse(argc, argv);
+    return_to_users_folder();
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? EXIT_SUCCESS : kUsageError;
-  }
-}
-
-void return_to_users_folder() {
-  namespace fs = std::filesystem;
-  const char* folder = std::getenv("BUILD_WORKING_DIRECTORY");
-  if (folder != nullptr && fs::current_path().string().find(".runfiles") != std::string::npos) {
-    fs::current_path(folder);
   }
 }
 

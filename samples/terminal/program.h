@@ -12,10 +12,8 @@ class App;
 namespace terminal {
 
 // Gives the exit status, if help or a usage error has been printed and there is nothing to run.
+// Otherwise relative paths now start from the user's folder, also under `bazel run`.
 std::optional<int> parse(CLI::App& app, int argc, char** argv);
-
-// `bazel run` starts a program in its runfiles, and says where the user was.
-void return_to_users_folder();
 
 // On stderr. Only Ferrule's own errors may take several lines.
 void print_error(const char* program, const std::exception& error);
